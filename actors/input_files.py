@@ -35,14 +35,20 @@ def read_bytes(path: FilePath, max_bytes: int) -> bytes:
     return data
 
 
-def decode_text(data: bytes) -> str:
-    """Return `data` as text, with every line ending converted to a line feed."""
+def detect_encoding(data: bytes) -> str:
+    """Return the member of `ENCODINGS` that decodes `data`."""
     from charset_normalizer import from_bytes
 
     match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
     if match is None:
         raise InputError("is not UTF-8, UTF-16 or Windows-1252 text; save it as UTF-8")
-    return "\n".join(str(match).splitlines())
+    return match.encoding
+
+
+def decode_text(data: bytes) -> str:
+    """Return `data` as text, with every line ending converted to a line feed."""
+    text = data.decode(detect_encoding(data)).removeprefix("\ufeff")
+    return "\n".join(text.splitlines())
 
 
 def read_toml(path: FilePath, syntax_hint: str = QUOTING_HINT) -> dict[str, Any]:

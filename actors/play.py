@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Optional, Union
 
 from upcard.actors.bot.connection import open_player_factories
@@ -13,15 +14,11 @@ from upcard.actors.engines.player_config import (
     resolve_player,
     resolve_seat_count,
 )
-from upcard.actors.engines.resumption import continue_config, wrap_factories
+from upcard.actors.engines.resumption import Replay, ResumingPlayer, continue_config
 from upcard.actors.input_files import FilePath
+from upcard.actors.records.log import SavedLog
 from upcard.actors.records.recorder import record_messages
-from upcard.actors.records.saved_game import (
-    SavedGame,
-    SavedLog,
-    SavedTrace,
-    load_saved_game,
-)
+from upcard.actors.records.saved_game import SavedGame, SavedTrace, load_saved_game
 from upcard.actors.registry import get_game, resolve_rules
 from upcard.actors.runtime.house import create_house
 from upcard.actors.runtime.session import Session
@@ -118,22 +115,27 @@ async def play_async(
     other_players = [config.house.game.default_player] * (terms.rules.seats - 1)
     players = config.seats or [config.player, *other_players]
 
+    replay = Replay(saved) if isinstance(saved, SavedTrace) else None
+
     def record_line(line: Line) -> None:
+        if replay:
+            replay.check_line(line)
         records.record_line(line)
         if on_line:
             on_line(line)
 
     with GameRecords(config, log, trace, overwrite, name, saved) as records:
-        records.flush()
+        records.open_files()
         try:
             async with open_player_factories(players, terms.rules) as factories:
-                if isinstance(saved, SavedTrace):
-                    factories = wrap_factories(factories, saved.lines)
-                session = Session(terms, 1, factories, records.record_round)
-                session.house = config.house
+                if replay:
+                    factories = [partial(ResumingPlayer, f, replay) for f in factories]
+                session = Session(terms, 1, factories, house=config.house)
                 session.interceptor = record_messages(record_line)
                 await TableGroup([session]).run()
         except RunError as error:
+            if replay and replay.error:
+                raise replay.error from None
             records.mark_failed(error)
             raise
         finally:

@@ -29,7 +29,7 @@ class Table:
 
     __slots__ = """terms max_rounds on_result deck dealer shoe round cards_left
         reshuffle_below scored_seats balance funds scores scores_by_shoe ending
-        after_close""".split()
+        after_close last_result""".split()
 
     def __init__(
         self,
@@ -54,6 +54,8 @@ class Table:
         self.scores_by_shoe = {shoe: self.scores}
         self.ending: Optional[Ending] = None
         self.after_close: Optional[Callable[[], None]] = None
+        #: With its shoe and round, for a Player that handles it after this Table does.
+        self.last_result: tuple[Optional[Settled], int, int] = None, 0, 0
 
     def start(self) -> None:
         """Request a shuffle of the current shoe."""
@@ -71,6 +73,7 @@ class Table:
         self.dealer(OpenRound(self.round, True, self.funds))
 
     def on_settled(self, result: Settled) -> None:
+        self.last_result = result, self.shoe, self.round
         if self.on_result:
             self.on_result(result)
         self.cards_left = cards_left = self.cards_left - result.cards_used

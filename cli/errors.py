@@ -16,6 +16,7 @@ FLAG_OVERRIDES = {
     "side": "--bet-on",
     "timeout": "--bot-timeout",
     "command": "--bot",
+    "audit": "--no-audit",
 }
 
 #: Further overrides that apply to one command group only.

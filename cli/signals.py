@@ -4,6 +4,10 @@ import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import trio
 
 
 @contextmanager
@@ -41,3 +45,16 @@ def defer_termination() -> Iterator[None]:
             with suppress(OSError):
                 sys.stdout.flush()
             signal.raise_signal(received_signals[0])
+
+
+@contextmanager
+def cancel_on_interrupt() -> Iterator["trio.CancelScope"]:
+    """Within a trio task, make Ctrl-C cancel only the block."""
+    import trio
+
+    token = trio.lowlevel.current_trio_token()
+    with trio.CancelScope() as scope:
+        with install_signal_handler(
+            ["SIGINT"], lambda _: token.run_sync_soon(scope.cancel)
+        ):
+            yield scope

@@ -135,21 +135,15 @@ class ProtocolStateMachine:
             index, next_states = self.routes[sender, receiver, type(message)]
             self.states[index] = next_states[self.states[index]]
         except KeyError:
+            if not any({sender, receiver} == {*pair[:2]} for pair in self.pairs):
+                roles = f"{quote_value(sender)} and {quote_value(receiver)}"
+                raise ProtocolError(f"{roles} have no conversation") from None
             raise ProtocolError(
-                self._describe_violation(sender, receiver, message)
+                f"{sender} sent {type(message).__name__} to {receiver} out of turn"
             ) from None
 
-    def _describe_violation(self, sender: str, receiver: str, message: Message) -> str:
-        for (first, second, conversation), state in zip(self.pairs, self.states):
-            if {first, second} == {sender, receiver}:
-                return (
-                    f"{sender} sent {type(message).__name__} to {receiver} out of "
-                    f"turn; expected {conversation.describe_expected(state)}"
-                )
-        return f"{quote_value(sender)} and {quote_value(receiver)} have no conversation"
-
-    def describe_unfinished(self) -> list[str]:
-        """Describe each conversation that is not in a final state."""
+    def list_unfinished(self) -> list[str]:
+        """Return a phrase for each conversation that is not in a final state."""
         return [
             f"{first} and {second} wait for {conversation.describe_expected(state)}"
             for (first, second, conversation), state in zip(self.pairs, self.states)

@@ -6,8 +6,9 @@ from typing import Any, Optional, Union
 import msgspec
 from msgspec import Struct
 
-from upcard.protocol.messages import Message
+from upcard.protocol.messages import Answer, Message
 from upcard.protocol.rules import Rules
+from upcard.protocol.structs import replace_fields
 from upcard.protocol.terms import Terms
 
 FORMAT = "upcard-trace"
@@ -100,6 +101,26 @@ def create_line_decoder(
     return msgspec.json.Decoder(
         _narrow_field(Line, "message", build_union(message_types), omit_defaults=True)
     )
+
+
+_UntypedLine = _narrow_field(Line, "message", dict[str, Any], omit_defaults=True)
+
+
+def decode_mistyped_answer(
+    raw_line: bytes, message_types: Iterable[type[Message]]
+) -> Optional[Line]:
+    """Return an answer whose values have any types, or None for any other line.
+
+    A Player class can send such an answer, which the Dealer then refuses.
+    """
+    answer_types = {t.__name__: t for t in message_types if issubclass(t, Answer)}
+    try:
+        line = msgspec.json.decode(raw_line, type=_UntypedLine)
+        answer = answer_types[line.message.pop("type")](**line.message)
+    except (KeyError, TypeError, *DECODE_ERRORS):
+        return None
+    typed_line: Line = replace_fields(Line, line, message=answer)
+    return typed_line
 
 
 #: The exceptions that decoding untrusted bytes can raise.

@@ -17,6 +17,7 @@ from upcard.actors.engines.player_config import PlayerConfig
 from upcard.actors.engines.range_records import RangeRecords
 from upcard.actors.execution.job import ShoeRange, Worker
 from upcard.actors.player.base import PlayerFactory
+from upcard.actors.records.auditor import LIVE_AUDIT_HANDS, attach_auditor
 from upcard.actors.runtime.session import Session
 from upcard.actors.runtime.tables import (
     SESSIONS_PER_TABLE,
@@ -120,6 +121,9 @@ class ActorEngine:
         max_hands = shoe_range.max_hands
         max_rounds = max_hands and -(-max_hands // len(terms.scored_seats))
         sessions, clock = [], WakeClock(self.start_time_ns)
+        audited_shoe_count = 0
+        if self.config.house.is_audited:
+            audited_shoe_count = LIVE_AUDIT_HANDS // terms.rules.max_hands_per_shoe
         for shoe in shoes[:session_count]:
             session = Session(terms, shoe, players, None, max_rounds)
             session.house = self.config.house
@@ -128,6 +132,8 @@ class ActorEngine:
                 records.record_results(session)
             if self.record_trace:
                 records.record_messages(session, clock)
+            if shoe <= audited_shoe_count:
+                attach_auditor(session, self.config.house.get_custom_classes())
             sessions.append(session)
         tables = TableGroup(sessions, later_shoes=shoes[session_count:])
         if self.record_trace:

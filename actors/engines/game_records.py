@@ -1,6 +1,7 @@
 """Keeps the log and the trace of a session with bankrolls valid after every round."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Optional
 
@@ -9,16 +10,22 @@ import trio
 from upcard.actors.engines.player_config import PlayerConfig, get_player_name
 from upcard.actors.engines.recording import RunFiles
 from upcard.actors.input_files import FilePath
-from upcard.actors.records.log import LogEntry, escape_formula
-from upcard.actors.records.output_files import is_same_file
-from upcard.actors.records.saved_game import SavedGame, SavedLog, SavedTrace, load_log
+from upcard.actors.player.base import Strategy
+from upcard.actors.records.log import LogEntry, SavedLog, escape_formula, load_log
+from upcard.actors.records.output_files import GameFile, get_file_version, is_same_file
+from upcard.actors.records.saved_game import SavedGame, SavedTrace
 from upcard.protocol.errors import InputError, RunError
-from upcard.protocol.messages import Settled
+from upcard.protocol.messages import TABLE, Dealt, Question, Settled, get_player_role
 from upcard.protocol.trace import Line
 
 
 class GameRecords(RunFiles):
-    """A `saved` game's file is replaced only by one that has all its rounds."""
+    """Takes every message of a session, including those that `saved` already has.
+
+    It writes nothing until all of those have been repeated, and then only appends.
+    """
+
+    output_class = GameFile
 
     def __init__(
         self,
@@ -30,63 +37,96 @@ class GameRecords(RunFiles):
         saved: Optional[SavedGame],
     ) -> None:
         paths, continued = {"log": log, "trace": trace}, []
+        self._saved_log = saved if isinstance(saved, SavedLog) else None
         if saved:
-            parameter = "log" if isinstance(saved, SavedLog) else "trace"
+            parameter = "log" if self._saved_log else "trace"
             if not is_same_file(paths[parameter] or saved.path, saved.path):
                 raise InputError(
                     "cannot be used with `resume`, which continues its own file",
                     parameter,
                 )
             paths[parameter], continued = saved.path, [parameter]
-        if isinstance(saved, SavedTrace) and log and _is_log_of(log, saved, config):
-            continued.append("log")
+        #: The messages and the log entries to come that the files already have.
+        self._saved_line_count = self._saved_entry_count = 0
+        if isinstance(saved, SavedTrace):
+            self._saved_line_count = saved.message_count
+            if log and (own_log := _load_own_log(log, saved, config)):
+                self._saved_log, self._saved_entry_count = own_log, len(own_log.won)
+                continued.append("log")
         super().__init__(config, paths["log"], paths["trace"], overwrite, continued)
 
         players = config.seats or [config.player]
         self.player_names = [get_player_name(player) for player in players]
         self.net_cents, self.round_count = [0] * len(players), 0
-        self._name_values = () if name is None else (escape_formula(name),)
+        self._saved, self._name = saved, name
+        #: The roles that can take any time to answer.
+        self._slow_roles = {
+            get_player_role(seat)
+            for seat, player in enumerate(players, 1)
+            if not isinstance(player, Strategy)
+        }
         self._unwritten_lines: list[Line] = []
         self._unwritten_entries: list[LogEntry] = []
-        #: An old file is replaced only once this many rounds have been played.
-        self._min_round_count = int(self.would_replace)
-        if isinstance(saved, SavedTrace):
-            self._min_round_count = max(1, saved.round_count)
-        columns = ["name"] * (name is not None) + ["seat", "player"] * bool(
-            config.seats
-        )
-        self._log_writer = self.open_log(columns)
-        self._trace_writer = self.open_trace(None, {"name": name})
-        if isinstance(saved, SavedLog) and self._log_writer:
-            self._log_writer.continue_rows(saved.columns, saved.rows, sum(saved.won))
 
-    def record_line(self, line: Line) -> None:
-        if self._trace_writer:
-            self._unwritten_lines.append(line)
+    def open_files(self) -> None:
+        """Lock both files. Raises `InputError` if one is in use or has changed."""
+        columns = ["name"] * (self._name is not None)
+        columns += ["seat", "player"] * bool(self.config.seats)
+        self._log_writer = self.open_log(columns)
+        self._trace_writer = self.open_trace(None, {"name": self._name})
+        for saved in self._saved, self._saved_log:
+            if saved and get_file_version(saved.path) != saved.version:
+                raise InputError(f"{saved.path} changed after it was read", "resume")
+        if self._saved_log and self._log_writer:
+            self._log_writer.continue_log(self._saved_log)
+        if isinstance(self._saved, SavedTrace) and self._trace_writer:
+            self._trace_writer.continue_trace(self._saved.iterate_raw_lines())
+        self.flush()
 
     @trio.lowlevel.enable_ki_protection
-    def record_round(self, result: Settled) -> None:
+    def record_line(self, line: Line) -> None:
+        """Write the files after a round, and before a question that may stay open."""
+        message = line.message
+        if self._saved_line_count:
+            self._saved_line_count -= 1
+        elif self._trace_writer:
+            self._unwritten_lines.append(line)
+        if isinstance(message, Dealt):
+            self.would_replace = False  # there is now a game to replace old files with
+        elif isinstance(message, Settled) and line.receiver == TABLE:
+            self._record_round(message)
+            self.flush()
+        elif isinstance(message, Question) and line.receiver in self._slow_roles:
+            self.flush()
+
+    def _record_round(self, result: Settled) -> None:
         self.round_count += 1
         for index, (score, name) in enumerate(zip(result.scores, self.player_names)):
             self.net_cents[index] += score.won
-            values = (
-                *self.config.house.game.get_log_values(result, index),
-                *self._name_values,
-            )
+            values = self.config.house.game.get_log_values(result, index)
+            if self._name is not None:
+                values += (escape_formula(self._name),)
             if self.config.seats:
                 values += (index + 1, escape_formula(name))
-            self._unwritten_entries.append((score.bet, score.won, values))
-        self.flush()
+            if self._saved_entry_count:
+                self._saved_entry_count -= 1
+            elif self._log_writer:
+                self._unwritten_entries.append((score.bet, score.won, values))
+
+    @property
+    def _can_write(self) -> bool:
+        return not (self._saved_line_count or self.would_replace)
 
     def flush(self) -> None:
         """Write the trace first, so that it can always regenerate the log."""
-        if self.round_count < self._min_round_count:
+        if not self._can_write:
             return
+        lines, self._unwritten_lines = self._unwritten_lines, []
+        entries, self._unwritten_entries = self._unwritten_entries, []
         if self._trace_writer:
-            self._trace_writer.write_lines(self._unwritten_lines)
+            self._trace_writer.write_lines(lines)
         if self._log_writer:
-            self._log_writer.write_entries(self._unwritten_entries)
-        self._unwritten_lines, self._unwritten_entries = [], []
+            self._log_writer.write_entries(entries)
 
     def mark_failed(self, error: RunError) -> None:
         self.flush()
@@ -94,24 +134,29 @@ class GameRecords(RunFiles):
             self._trace_writer.write_failure(error)
 
     def mark_complete(self) -> None:
-        if self._trace_writer and self.round_count >= self._min_round_count:
+        if self._trace_writer and self._can_write:
             by_seat = self.net_cents if self.config.seats else ()
             self._trace_writer.write_end(self.round_count, self.net_cents[0], by_seat)
 
 
-def _is_log_of(path: FilePath, trace: SavedTrace, config: PlayerConfig) -> bool:
-    """Return whether playing `trace` again regenerates every row at `path`."""
+def _load_own_log(
+    path: FilePath, trace: SavedTrace, config: PlayerConfig
+) -> Optional[SavedLog]:
+    """Return the log at `path` if its rows are the first hands of `trace`."""
     game, seat_count = config.house.game, len(config.seats) or 1
-    expected_rows = [
-        (score.won, list(map(str, game.get_log_values(result, index))))
-        for result in trace.results
-        for index, score in enumerate(result.scores[:seat_count])
-    ]
+
+    def iterate_hands() -> Iterator[tuple[int, list[str]]]:
+        for _, line in trace.iterate_lines():
+            if isinstance(result := line.message, Settled) and line.receiver == TABLE:
+                for index, score in enumerate(result.scores[:seat_count]):
+                    yield score.won, list(map(str, game.get_log_values(result, index)))
+
     with suppress(InputError):
         if os.path.isfile(path):
-            log = load_log(path, game)
-            start = log.columns.index(game.log_columns[0]) if game.log_columns else 0
-            stop = start + len(game.log_columns)
-            rows = [(won, row[start:stop]) for won, row in zip(log.won, log.rows)]
-            return rows == expected_rows[: len(rows)]
-    return False
+            log, hands = load_log(path, game.name, game.log_columns), iterate_hands()
+            if all(
+                (won, [row[column] for column in game.log_columns]) == next(hands, None)
+                for won, row in zip(log.won, log.iterate_rows())
+            ):
+                return log
+    return None

@@ -125,10 +125,11 @@ def create_player_config(
     seats: Optional[Sequence[AnyPlayer]] = None,
     dealer: Optional[type] = None,
     deck: Optional[type] = None,
+    audit: bool = True,
 ) -> PlayerConfig:
     """Validate the arguments that all runs share. Raises `InputError`."""
     rules = resolve_seat_count(resolve_rules(rules), player, seats)
-    house = create_house(get_game(rules.game), dealer, deck)
+    house = create_house(get_game(rules.game), dealer, deck, audit)
     bet = validate_bet(resolve_bet(player, bet))
     stacked_cards = parse_stacked_cards(cards, rules)
     is_alone = not seats and dealer is None

@@ -8,15 +8,17 @@ from typing import Optional
 from upcard.actors.engines.player_config import PlayerConfig, describe_player
 from upcard.actors.input_files import FilePath
 from upcard.actors.records.log import LogWriter
-from upcard.actors.records.output_files import check_outputs
+from upcard.actors.records.output_files import OutputFile, check_outputs, lock_file
 from upcard.actors.records.writer import TraceWriter
 
 
 class RunFiles(ExitStack):
-    """Validates both paths, and closes the writers on exit.
+    """Validates both paths, and locks each file from its opening until the exit.
 
     Neither file is touched before its writer's first write.
     """
+
+    output_class = OutputFile
 
     def __init__(
         self,
@@ -28,19 +30,26 @@ class RunFiles(ExitStack):
     ) -> None:
         super().__init__()
         paths = {"log": log_path, "trace": trace_path}
-        check_outputs(paths, overwrite, config.list_input_paths(), continued)
+        resumable = paths if config.terms.bankroll and not continued else ()
+        check_outputs(paths, overwrite, config.list_input_paths(), continued, resumable)
         self.config, self.log_path, self.trace_path = config, log_path, trace_path
-        self.would_replace = any(os.path.isfile(path or "") for path in paths.values())
+        self.would_replace = any(
+            os.path.isfile(path) and os.path.getsize(path)
+            for parameter, path in paths.items()
+            if path is not None and parameter not in continued
+        )
+
+    def _open_output(self, path: FilePath) -> OutputFile:
+        self.enter_context(lock_file(path))
+        return self.enter_context(closing(self.output_class(path)))
 
     def open_log(self, extra_columns: Sequence[str]) -> Optional[LogWriter]:
         if self.log_path is None:
             return None
         config = self.config
         columns = [*config.house.game.log_columns, *extra_columns]
-        writer = LogWriter(
-            self.log_path, columns, config.terms.bankroll or 0, len(config.seats) or 1
-        )
-        return self.enter_context(closing(writer))
+        output, bankroll = self._open_output(self.log_path), config.terms.bankroll
+        return LogWriter(output, columns, bankroll or 0, len(config.seats) or 1)
 
     def open_trace(
         self, hands: Optional[int], player: dict[str, object]
@@ -49,12 +58,11 @@ class RunFiles(ExitStack):
         if self.trace_path is None:
             return None
         config = self.config
-        writer = TraceWriter(
-            self.trace_path,
+        return TraceWriter(
+            self._open_output(self.trace_path),
             config.terms,
             hands,
             player,
             config.house.get_labels(),
             [describe_player(each) for each in config.seats],
         )
-        return self.enter_context(closing(writer))

@@ -9,6 +9,7 @@ from typing import Any, Optional
 from upcard.actors.engines.bankroll_samples import MAX_SAMPLED_SESSIONS, BankrollSample
 from upcard.actors.execution.job import ShoeRange, Worker
 from upcard.actors.player.base import Strategy
+from upcard.actors.records.auditor import LIVE_AUDIT_HANDS, attach_auditor
 from upcard.actors.runtime.house import House
 from upcard.actors.runtime.session import Session
 from upcard.actors.runtime.tables import TableGroup, get_max_range_size
@@ -82,6 +83,7 @@ class SessionJob:
         flat_strategy = replace(self.strategy, progression="flat")
         players += [flat_strategy] * (terms.rules.seats - len(players))
         recorders, sessions = [], []
+        rounds = max(1, estimate_session_rounds(terms, self.strategy))
         for number in session_range.numbers:
             recorder = _SessionRecorder(terms.scored_seats[0])
             if number <= MAX_SAMPLED_SESSIONS:
@@ -91,6 +93,8 @@ class SessionJob:
             session = Session(terms, first_shoe, players, recorder.record_round)
             session.table_number = (number - 1) % self.table_count + 1
             session.house = self.house
+            if self.house.is_audited and (number - 1) * rounds < LIVE_AUDIT_HANDS:
+                attach_auditor(session, self.house.get_custom_classes())
             sessions.append(session)
         await TableGroup(sessions).run()
         tables = [session.table for session in sessions]

@@ -42,6 +42,7 @@ async def sessions_async(
     rng: Rng = "splitmix",
     dealer: Optional[type] = None,
     deck: Optional[type] = None,
+    audit: bool = True,
     crew: Crew = Crew(),
     on_progress: Optional[Callable[[Sessions], None]] = None,
 ) -> Sessions:
@@ -63,7 +64,7 @@ async def sessions_async(
     with parameter_context("stakes"):
         stakes = parse_choice(stakes, *PROGRESSIONS)
     config = create_player_config(
-        rules, player, seed, bet, rng=rng, dealer=dealer, deck=deck
+        rules, player, seed, bet, rng=rng, dealer=dealer, deck=deck, audit=audit
     )
     strategy = config.player
     if not isinstance(strategy, Strategy):

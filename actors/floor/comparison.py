@@ -65,6 +65,7 @@ async def compare_async(
     rng: Rng = "splitmix",
     dealer: Optional[type] = None,
     deck: Optional[type] = None,
+    audit: bool = True,
     crew: Crew = Crew(),
     on_progress: Optional[Callable[[Comparison], None]] = None,
 ) -> Comparison:
@@ -85,7 +86,14 @@ async def compare_async(
     def create_config(contender: Contender, player: AnyPlayer) -> PlayerConfig:
         own_rules = contender.rules or rules
         return create_player_config(
-            own_rules, player, run_seed, DOLLAR, rng=rng, dealer=dealer, deck=deck
+            own_rules,
+            player,
+            run_seed,
+            DOLLAR,
+            rng=rng,
+            dealer=dealer,
+            deck=deck,
+            audit=audit,
         )
 
     configs = [create_config(contender, contender.player) for contender in contenders]

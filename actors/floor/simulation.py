@@ -69,6 +69,7 @@ async def simulate_async(
     seats: Optional[Sequence[AnyPlayer]] = None,
     dealer: Optional[type] = None,
     deck: Optional[type] = None,
+    audit: bool = True,
     log: Optional[FilePath] = None,
     trace: Optional[FilePath] = None,
     overwrite: bool = False,
@@ -80,7 +81,8 @@ async def simulate_async(
     counter that the compiled engine can play.
 
     `seats` lists a player for each seat, in place of `player`. `dealer` and `deck` are
-    classes that replace the reference ones.
+    classes that replace the reference ones. Unless `audit` is false, a `dealer` that
+    deviates from the rules in the first rounds fails the run.
 
     `bet` and `max_bet` are in cents. `bet` defaults to $1, or to the smallest bet of a
     ramp in dollars. With `max_bet`, a custom player is asked for its
@@ -100,6 +102,7 @@ async def simulate_async(
         seats=seats,
         dealer=dealer,
         deck=deck,
+        audit=audit,
     )
     files = RunFiles(config, log, trace, overwrite)
     features = config.list_actor_only_features()
@@ -161,6 +164,8 @@ async def simulate_async(
             keeps_old_files = files.would_replace and isinstance(error, BotStartupError)
             if error.partial_batch and not keeps_old_files:
                 write_records(error.partial_batch)
+                if trace_writer:  # even if no message was sent
+                    trace_writer.write_lines([])
             if trace_writer:
                 trace_writer.write_failure(error)
             raise

@@ -38,9 +38,6 @@ class BasePlayer(Generic[R]):
 
     __slots__ = "rules shoe seat send_answer _run_seed __dict__".split()
 
-    #: How a built-in Player varies its bet. With None, it bets the minimum.
-    _built_in_progression: Optional[Progression] = None
-
     def take_seat(self, assignment: SeatAssignment) -> None:
         terms, self.shoe, self.seat, self.send_answer = assignment
         self.rules: R = terms.rules  # type: ignore[assignment]
@@ -53,13 +50,9 @@ class BasePlayer(Generic[R]):
 
     def bet(self, request: BetRequest) -> int:
         """Return the bet in cents."""
-        if self._built_in_progression:
-            return self._built_in_progression.get_bet(request.maximum)
         return request.minimum
 
     def on_settled(self, result: Any) -> HandlerResult:
-        if self._built_in_progression:
-            self._built_in_progression.record_result(result.scores[self.seat - 1].won)
         return None
 
     def on_refused(self, refusal: Refused) -> HandlerResult:
@@ -95,7 +88,7 @@ class Strategy:
     def __call__(self) -> BasePlayer[Any]:
         player = self.create_player()
         if self.progression != "flat":
-            player._built_in_progression = Progression(self.progression, self.unit)
+            Progression(self.progression, self.unit).attach_to_player(player)
         return player
 
     def create_player(self) -> BasePlayer[Any]:

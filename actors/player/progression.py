@@ -1,6 +1,10 @@
 """Betting systems that depend only on previous results."""
 
-from upcard.protocol.money import MAX_MONEY
+from typing import Any
+
+from upcard.protocol.errors import ProtocolError
+from upcard.protocol.messages import BetRequest, Settled
+from upcard.protocol.money import MAX_MONEY, format_dollars
 
 PROGRESSIONS = ("flat", "martingale", "paroli")
 FLAT, MARTINGALE, PAROLI = range(3)
@@ -39,3 +43,28 @@ class Progression:
         self.next_bet = compute_next_bet(
             self.index, self.unit, self.next_bet, net_cents
         )
+
+    def attach_to_player(self, player: Any) -> None:
+        """Offer `player` only the progression's bet, and fail if it bets otherwise.
+
+        This wraps the handlers, because a game's own Player may override any of them.
+        """
+        on_bet_request, on_settled = player.on_bet_request, player.on_settled
+        bet = self.unit
+
+        def narrow_request(request: BetRequest) -> object:
+            nonlocal bet
+            bet = self.get_bet(request.maximum)
+            return on_bet_request(BetRequest(request.number, bet, bet, request.funds))
+
+        def record_settlement(result: Settled) -> object:
+            score = result.scores[player.seat - 1]
+            if score.bet != bet:
+                raise ProtocolError(
+                    f"bet {format_dollars(score.bet)} where {PROGRESSIONS[self.index]} "
+                    f"bets {format_dollars(bet)}; it must bet request.minimum"
+                )
+            self.record_result(score.won)
+            return on_settled(result)
+
+        player.on_bet_request, player.on_settled = narrow_request, record_settlement

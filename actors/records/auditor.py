@@ -1,18 +1,34 @@
-"""Verifies a recorded conversation, for traces and for the test kit."""
+"""Verifies a recorded conversation, for traces, simulations and the test kit."""
 
 from collections import deque
+from collections.abc import Collection
 from functools import partial
-from typing import Optional
+from typing import Any, Optional
 
 import msgspec
 
 from upcard.actors.deck.shuffler import Shuffler
-from upcard.actors.records.card_tracker import CardTracker
+from upcard.actors.records.card_tracker import CardBuffer, CardTracker
+from upcard.actors.records.recorder import record_messages
+from upcard.actors.records.writer import encode_json
 from upcard.actors.registry import get_game
+from upcard.actors.runtime.router import deliver_message
 from upcard.actors.runtime.session import Session
+from upcard.protocol.cards import Card, format_cards
 from upcard.protocol.conversation import ProtocolStateMachine
-from upcard.protocol.errors import ProtocolError
-from upcard.protocol.messages import DEALER, DECK, TABLE, Dealt, Message, Settled
+from upcard.protocol.errors import ProtocolError, format_exception, join_alternatives
+from upcard.protocol.messages import (
+    DEALER,
+    DECK,
+    TABLE,
+    Dealt,
+    Message,
+    Refused,
+    Settled,
+    Shuffled,
+    list_cards,
+)
+from upcard.protocol.structs import replace_fields
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
 
@@ -21,22 +37,35 @@ NON_PLAYER_ROLES = {TABLE, DECK, DEALER}
 #: Shoes are shuffled this many at a time, which is much faster than singly.
 SHUFFLE_BATCH_SIZE = 256
 
+#: About this many of a custom Dealer's first hands are audited while they are played.
+LIVE_AUDIT_HANDS = 4000
+
 
 class Auditor:
     """Takes a run's messages in order, and raises `ProtocolError` at the first wrong one.
 
     The Players' answers are fed to a reference Dealer, Deck and Table, and every other
     message must equal what those send. So the auditor contains no rule of any game.
-    `expected_hands` is the length of a simulation.
+
+    `custom_roles` are those of users' classes. Such a Deck may choose the card order.
+    Such a Dealer may take its cards in any batches, and address the other actors in
+    any order. `expected_hands` is the length of a simulation.
     """
 
     def __init__(
-        self, terms: Terms, expected_hands: Optional[int] = None, first_shoe: int = 1
+        self,
+        terms: Terms,
+        custom_roles: Collection[str] = (),
+        expected_hands: Optional[int] = None,
+        first_shoe: int = 1,
     ) -> None:
         self.terms, self.expected_hands = terms, expected_hands
         self.next_shoe = first_shoe
         self.game, self.shuffler = get_game(terms.rules.game), Shuffler(terms)
         self.card_tracker = CardTracker(terms.rules)
+        self.has_custom_deck = DECK in custom_roles
+        self.card_buffer = CardBuffer(terms.rules) if DEALER in custom_roles else None
+        self.stacked_cards: tuple[Card, ...] = ()  # that a custom Deck has yet to deal
         self.protocol = ProtocolStateMachine(self.game.conversations, terms.rules.seats)
         self.expected_lines: deque[Line] = deque()
         self.session: Optional[Session] = None
@@ -48,20 +77,21 @@ class Auditor:
         if not (session and (expected_lines or not session.table.ending)):
             session = self._start_session(line.table)
         sender, receiver, message = line.sender, line.receiver, line.message
-        self.protocol.process_message(sender, receiver, message)
-        is_for_player = receiver not in NON_PLAYER_ROLES
+        try:
+            self.protocol.process_message(sender, receiver, message)
+        except ProtocolError as error:
+            raise self.create_error(error.problem) from None
         if sender == DECK:
             self.card_tracker.check_deck_message(message)
-            if isinstance(message, Dealt):
-                self.card_tracker.record_face_down_card(message)
-        elif is_for_player:
+        elif receiver not in NON_PLAYER_ROLES:
             self.card_tracker.check_message_to_player(receiver, message)
 
-        if expected_lines:
+        if expected_lines and not self.card_buffer:
             expected = expected_lines.popleft()
-        else:  # the state machine has confirmed that it is this Player's turn
-            location = session.table_number, session.table.shoe, session.table.round
-            expected = Line(*location, sender, receiver, message)
+        else:
+            expected = self._select_expected_line(session, line)
+        if self.has_custom_deck and sender == DECK:
+            expected = self._accept_card_order(line, expected)
         # The decoder's lines are of a subclass, so `!=` on whole lines is always true.
         if (
             message != expected.message
@@ -70,18 +100,102 @@ class Auditor:
             or line.round != expected.round
             or line.shoe != expected.shoe
             or line.table != expected.table
-        ):
-            raise ProtocolError(describe_difference(line, expected))
-        # `deliver_message`, inlined. The state machine has rejected any other route.
-        if sender not in NON_PLAYER_ROLES:
-            session.actors[DEALER].on_answer(message, sender)
-        elif not is_for_player:
-            getattr(session.actors[receiver], message.handler_name)(message)
+        ) and (difference := find_difference(line, expected)):
+            raise ProtocolError(difference)
 
-    def expect_message(
+        if self.card_buffer:
+            for converted in self.card_buffer.convert_line(line):
+                self._deliver_line(session.actors, converted)
+        elif receiver in NON_PLAYER_ROLES:
+            self._deliver_line(session.actors, line)
+
+    def check_end(self) -> None:
+        """Raise `ProtocolError` unless the run can end after the lines so far."""
+        if not self.session:
+            raise self.create_error("there are no messages")
+        if self.expected_lines or not self.session.table.ending:
+            raise self.create_error("the messages stop")
+        if self.expected_hands not in (None, self.hands):
+            raise self.create_error(
+                f"{self.hands:,} hands of {self.expected_hands:,} were played"
+            )
+
+    def create_error(self, problem: str) -> ProtocolError:
+        """Return an error that adds the expected message to `problem`."""
+        return ProtocolError(f"{problem}; expected {self.format_expected()}")
+
+    def format_expected(self) -> str:
+        """Return the type, sender and receiver of the next valid message."""
+        if self.expected_lines:
+            return format_route(self.expected_lines[0])
+        if not self.session or self.session.table.ending:
+            if self._is_run_over():
+                return "no more messages"
+            return f"Shuffle from {TABLE} to {DECK}"
+        dealer = self.session.actors[DEALER]
+        if dealer.question is None:
+            return "the dealer to take another card"
+        names = join_alternatives(t.__name__ for t in dealer.question.answer_types)
+        return f"{names} from {dealer.player_roles[dealer.seat_index]} to {DEALER}"
+
+    def list_pending(self) -> list[str]:
+        """Return a phrase for each conversation that still waits for a message."""
+        return self.protocol.list_unfinished() if self.session else []
+
+    def _select_expected_line(self, session: Session, line: Line) -> Line:
+        """Return what `line` must equal, where its sender has some freedom."""
+        route, expected_lines = (line.sender, line.receiver), self.expected_lines
+        for index, expected in enumerate(expected_lines):
+            if (expected.sender, expected.receiver) == route:
+                del expected_lines[index]
+                return expected
+        is_waiting = session.actors[DEALER].question and not expected_lines
+        if line.sender in NON_PLAYER_ROLES:
+            is_allowed = self.card_buffer and route == (DEALER, DECK) and not is_waiting
+        else:  # the state machine has confirmed that this Player was asked
+            is_allowed = is_waiting
+        if not is_allowed:
+            expectation = self.format_expected()
+            raise ProtocolError(f"expected {expectation}, not {format_route(line)}")
+        table = session.table
+        return Line(session.table_number, table.shoe, table.round, *route, line.message)
+
+    def _accept_card_order(self, line: Line, expected: Line) -> Line:
+        """Return `expected` with the cards of `line`, if the Deck may choose them."""
+        if isinstance(line.message, Shuffled):
+            self.stacked_cards = self.terms.cards if line.shoe == 1 else ()
+        cards, count = list_cards(line.message), len(list_cards(expected.message))
+        if not count or not isinstance(line.message, type(expected.message)):
+            return expected
+        stacked_cards = self.stacked_cards[:count]
+        self.stacked_cards = self.stacked_cards[count:]
+        if len(cards) != count:
+            raise ProtocolError(f"deck dealt {len(cards)} cards; expected {count}")
+        if cards[: len(stacked_cards)] != stacked_cards:
+            raise ProtocolError(
+                f"deck dealt {format_cards(cards)}; expected the stacked cards "
+                f"{format_cards(stacked_cards)}"
+            )
+        return replace_fields(Line, expected, message=line.message)
+
+    def _deliver_line(self, actors: dict[str, Any], line: Line) -> None:
+        if isinstance(line.message, Dealt):
+            self.card_tracker.record_face_down_card(line.message)
+        try:
+            deliver_message(
+                actors[line.receiver], line.sender, line.receiver, line.message
+            )
+        except (AttributeError, TypeError, ValueError) as error:
+            problem = f"{format_route(line)} has a field of the wrong type"
+            raise ProtocolError(f"{problem}: {format_exception(error)}") from None
+
+    def _expect_message(
         self, session: Session, sender: str, receiver: str, message: Message
     ) -> None:
         """Record a message that a reference actor of `session` sends."""
+        if self.card_buffer and sender == DEALER and receiver == DECK:
+            self.card_buffer.request = message
+            return
         table = session.table
         self.expected_lines.append(
             Line(
@@ -89,41 +203,25 @@ class Auditor:
             )
         )
 
-    def describe_pending(self) -> list[str]:
-        """Describe each conversation that still waits for a message."""
-        return self.protocol.describe_unfinished() if self.session else []
-
-    def check_end(self) -> None:
-        """Raise `ProtocolError` unless the run can end after the lines so far."""
-        if self.expected_lines:
-            missing = describe_line(self.expected_lines[0])
-            raise ProtocolError(f"the messages stop before {missing}")
-        if not self.session:
-            raise ProtocolError("there are no messages")
-        if pending := self.describe_pending():
-            raise ProtocolError(f"the messages stop while {pending[-1]}")
-        if self.expected_hands not in (None, self.hands):
-            raise ProtocolError(
-                f"{self.hands:,} hands of {self.expected_hands:,} were played"
-            )
+    def _is_run_over(self) -> bool:
+        is_game_over = bool(self.session and self.terms.bankroll)
+        return is_game_over or self.hands == self.expected_hands
 
     def _start_session(self, table_number: int) -> Session:
-        terms, seat_count, max_rounds = self.terms, self.terms.rules.seats, None
+        if self._is_run_over():
+            raise self.create_error("the run is over")
+        terms, shoe, max_rounds = self.terms, self.next_shoe, None
         if self.expected_hands is not None:
             max_rounds = -(
                 (self.hands - self.expected_hands) // len(terms.scored_seats)
             )
-        has_all_hands = max_rounds is not None and max_rounds < 1
-        if has_all_hands or (self.session and terms.bankroll):
-            raise ProtocolError("the run is over; expected no more messages")
-        shoe = self.next_shoe
-        if shoe % SHUFFLE_BATCH_SIZE == 2:
+        if shoe % SHUFFLE_BATCH_SIZE == 2 and self.session:
             self.shuffler.prefetch_shoes(range(shoe, shoe + SHUFFLE_BATCH_SIZE))
 
         session = Session(
             terms,
             shoe,
-            [self.game.player_class] * seat_count,  # they never receive a message
+            [self.game.player_class] * terms.rules.seats,  # they receive no message
             self._count_round,
             max_rounds,
             table_number=table_number,
@@ -132,7 +230,7 @@ class Auditor:
             self.session.release_actors()
         self.session = session
         session.create_actors(
-            self.shuffler, lambda *route: partial(self.expect_message, session, *route)
+            self.shuffler, lambda *route: partial(self._expect_message, session, *route)
         )
         self.protocol.reset()
         self.next_shoe += 1
@@ -149,23 +247,52 @@ class Auditor:
                 self.net_cents += score.won
 
 
-def describe_line(line: Line) -> str:
+def attach_auditor(session: Session, custom_roles: Collection[str]) -> None:
+    """Make the first wrong message in `session` fail it, up to `LIVE_AUDIT_HANDS`."""
+    terms = session.terms.replace(rounds=session.max_rounds or session.terms.rounds)
+    auditor = Auditor(terms, custom_roles, first_shoe=session.first_shoe)
+
+    def check_line(line: Line) -> None:
+        try:
+            if auditor.hands < LIVE_AUDIT_HANDS:
+                auditor.check_line(line)
+        except ProtocolError as error:
+            raise ProtocolError(
+                f"deviates from the rules: {error}. If that is intended, give "
+                "--no-audit, or audit=False"
+            ) from None
+
+    recorder, audit = session.interceptor, record_messages(check_line)
+    # The recorder comes first, so that a trace includes the wrong message.
+    session.interceptor = audit
+    if recorder is not None:
+        chain: Any = recorder
+        session.interceptor = lambda *route: chain(*route[:3], audit(*route))
+
+
+def format_route(line: Line) -> str:
     return f"{type(line.message).__name__} from {line.sender} to {line.receiver}"
 
 
-def describe_difference(actual: Line, expected: Line) -> str:
-    description = describe_line(actual)
-    if description != describe_line(expected):
-        return f"expected {describe_line(expected)}, not {description}"
-    structs: tuple[msgspec.Struct, ...] = actual.message, expected.message
-    if actual.message == expected.message:
-        structs = actual, expected
-    field = next(
-        name
-        for name in structs[1].__struct_fields__
-        if getattr(structs[0], name) != getattr(structs[1], name)
-    )
-    actual_json, expected_json = (
-        msgspec.json.encode(getattr(struct, field)).decode() for struct in structs
-    )
-    return f"{description} has {field} {actual_json[:300]}; expected {expected_json}"
+def find_difference(actual: Line, expected: Line) -> Optional[str]:
+    """Return the first way in which `actual` differs from `expected`, or None."""
+    route = format_route(actual)
+    if route != format_route(expected):
+        return f"expected {format_route(expected)}, not {route}"
+    pairs: list[tuple[msgspec.Struct, msgspec.Struct, tuple[str, ...]]] = [
+        (actual.message, expected.message, expected.message.__struct_fields__),
+        (actual, expected, ("table", "shoe", "round")),
+    ]
+    for actual_struct, expected_struct, fields in pairs:
+        for field in fields:
+            values = getattr(actual_struct, field), getattr(expected_struct, field)
+            if isinstance(actual_struct, Refused) and field == "reason":
+                # The rest quotes a Python value, which JSON may not have preserved.
+                if len({str(each).partition(", not ")[0] for each in values}) == 1:
+                    continue
+            if values[0] != values[1]:
+                actual_json, expected_json = (encode_json(v).decode() for v in values)
+                return (
+                    f"{route} has {field} {actual_json[:300]}; expected {expected_json}"
+                )
+    return None

@@ -1,13 +1,29 @@
-"""Checks the cards in a conversation, without trusting the Deck or the Dealer."""
+"""Follows the cards in a conversation, without trusting the Deck or the Dealer."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Optional
 
 from upcard.actors.registry import get_game
-from upcard.protocol.cards import Card
+from upcard.protocol.cards import Card, format_cards
 from upcard.protocol.errors import ProtocolError
-from upcard.protocol.messages import Dealt, Drawn, Message, Settled, Shuffled
+from upcard.protocol.messages import (
+    DEALER,
+    DECK,
+    TABLE,
+    Deal,
+    Dealt,
+    Drawn,
+    Message,
+    Settled,
+    Shuffled,
+    list_cards,
+)
 from upcard.protocol.rules import Rules
+from upcard.protocol.trace import Line
+
+#: A Dealer that takes this many unneeded cards is stopped before it settles.
+MAX_UNUSED_CARDS = 20
 
 
 class CardTracker:
@@ -53,3 +69,39 @@ class CardTracker:
                     f"{card} is dealt {count} times from a shoe that holds "
                     f"{rules.decks}"
                 )
+
+
+class CardBuffer:
+    """Holds the cards that a custom Dealer takes, until the reference one asks."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.cards: list[Card] = []
+        #: The reference Dealer's unanswered `Deal` or `Draw`.
+        self.request: Optional[Message] = None
+
+    def convert_line(self, line: Line) -> Iterator[Line]:
+        """Yield what the reference actors receive for `line`. Deliver each at once."""
+        message = line.message
+        if isinstance(message, Deal) and not 0 < message.count <= self.rules.shoe_size:
+            raise ProtocolError(f"dealer requested {message.count} cards")
+        if isinstance(message, Settled) and line.receiver == TABLE and self.cards:
+            raise self._create_unused_cards_error()
+        if isinstance(message, (Dealt, Drawn)):
+            self.cards += list_cards(message)
+        elif line.receiver in (TABLE, DECK, DEALER):
+            yield line
+        while request := self.request:
+            count = request.count if isinstance(request, Deal) else 1
+            if len(self.cards) < count:
+                return
+            cards = tuple(self.cards[:count])
+            self.request, self.cards = None, self.cards[count:]
+            reply = Dealt(cards) if isinstance(request, Deal) else Drawn(cards[0])
+            yield Line(line.table, line.shoe, line.round, DECK, DEALER, reply)
+        if len(self.cards) > MAX_UNUSED_CARDS:
+            raise self._create_unused_cards_error()
+
+    def _create_unused_cards_error(self) -> ProtocolError:
+        cards = format_cards(self.cards)
+        return ProtocolError(f"dealer took {cards}; expected no more cards this round")

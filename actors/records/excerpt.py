@@ -8,7 +8,7 @@ from typing import NamedTuple, Optional
 
 from upcard.actors.input_files import FilePath
 from upcard.actors.records.actor_states import Snapshot, StateTracker
-from upcard.actors.records.house_auditor import create_auditor
+from upcard.actors.records.auditor import Auditor
 from upcard.actors.records.reader import MalformedLineError, Trace, open_trace
 from upcard.actors.records.selection import Selection
 from upcard.actors.records.tools import Finding, check_trace
@@ -138,7 +138,7 @@ def create_excerpt(
     `error` describes the failure that followed them.
     """
     excerpt, tracker = Excerpt(terms, is_complete=error is None), StateTracker(terms)
-    auditor = create_auditor(terms, custom_roles, None, lines[0].shoe if lines else 1)
+    auditor = Auditor(terms, custom_roles, None, lines[0].shoe if lines else 1)
     for number, line in enumerate(lines, 1):
         try:
             if not excerpt.violation:

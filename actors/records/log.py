@@ -1,18 +1,29 @@
-"""The log: a CSV file with a header and one row per hand."""
+"""Writes and reads the log: a CSV file with a header and one row per hand."""
 
+import codecs
 import csv
 import io
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from typing import Optional
 
-from upcard.actors.input_files import FilePath
-from upcard.actors.records.output_files import OutputFile
+from upcard.actors.input_files import FilePath, detect_encoding, file_context
+from upcard.actors.records.output_files import OutputFile, get_file_version
 from upcard.protocol.errors import InputError
-from upcard.protocol.money import format_decimal
+from upcard.protocol.money import format_decimal, parse_money
 
 COMMON_COLUMNS = ("round", "money", "bet", "won", "total_won")
 
 #: A hand's bet and net winnings in cents, and the values of its other columns.
 LogEntry = tuple[int, int, tuple[object, ...]]
+
+#: The bytes at the start of a file that determine its encoding and its columns.
+SAMPLE_SIZE = 2**16
+
+DECIMAL_COMMA_PATTERN = re.compile(r"-?[\d.]+,\d\d?")
 
 
 def escape_formula(text: str) -> str:
@@ -20,10 +31,57 @@ def escape_formula(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
 
 
-def _encode_rows(rows: Iterable[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode("utf-8", "replace")
+@dataclass
+class LogFormat:
+    """The layout of a log, which a spreadsheet may have changed."""
+
+    columns: list[str]
+    encoding: str = "utf-8"
+    delimiter: str = ","
+    newline: str = "\n"
+    decimal_mark: str = "."
+
+    def encode_rows(self, rows: Iterable[Sequence[object]]) -> bytes:
+        text = io.StringIO()
+        writer = csv.writer(text, delimiter=self.delimiter, lineterminator=self.newline)
+        writer.writerows(rows)
+        return text.getvalue().encode(self.encoding, "replace")
+
+
+@dataclass
+class SavedLog:
+    """The log of a game. `version` identifies the contents that were read.
+
+    `won` has each row's net result. It and `initial_bankroll` are in cents.
+    """
+
+    path: FilePath
+    version: object
+    format: LogFormat
+    won: list[int] = field(default_factory=list)
+    initial_bankroll: int = 0
+    name: Optional[str] = None
+
+    @property
+    def round_count(self) -> int:
+        return len(self.won)
+
+    def iterate_rows(self) -> Iterator[dict[str, str]]:
+        """Yield each non-empty row after the header, by column."""
+        format = self.format
+        with open(self.path, encoding=format.encoding, errors="replace") as file:
+            rows = _parse_rows(file, format.delimiter)
+            next(rows)
+            yield from (dict(zip(format.columns, row)) for row in rows)
+
+    def iterate_bytes(self) -> Iterator[bytes]:
+        """Yield the file's contents, and a line ending if the last row lacks one."""
+        with open(self.path, "rb") as file:
+            chunk = b""
+            for chunk in iter(partial(file.read, SAMPLE_SIZE), b""):
+                yield chunk
+        if not chunk.endswith(self.format.newline[-1].encode(self.format.encoding)):
+            yield self.format.newline.encode(self.format.encoding)
 
 
 class LogWriter:
@@ -34,22 +92,21 @@ class LogWriter:
     """
 
     def __init__(
-        self, path: FilePath, columns: Sequence[str], bankroll: int, seat_count: int
+        self, output: OutputFile, columns: Sequence[str], bankroll: int, seat_count: int
     ) -> None:
-        self._columns = [*COMMON_COLUMNS, *columns]
-        self._output = OutputFile(path, _encode_rows([self._columns]))
+        self._output, self._columns = output, [*COMMON_COLUMNS, *columns]
+        self._format = LogFormat(self._columns)
+        output.header = [self._format.encode_rows([self._columns])]
         self._bankroll, self._row_count = bankroll, 0
         self._totals_won = [0] * seat_count
 
-    def continue_rows(
-        self, columns: list[str], rows: Sequence[Sequence[str]], total_won: int
-    ) -> None:
-        """Start after the `rows` of one seat's log, which ended at `bankroll`."""
-        if columns != self._columns:
-            raise InputError(f"{self._output.path} has different columns", "resume")
-        self._output = OutputFile(self._output.path, _encode_rows([columns, *rows]))
-        self._bankroll -= total_won
-        self._row_count, self._totals_won = len(rows), [total_won]
+    def continue_log(self, log: SavedLog) -> None:
+        """Append to the rows of `log`, in its format."""
+        _require_columns(log.format.columns, self._columns)
+        self._format, self._output.header = log.format, log.iterate_bytes()
+        self._bankroll, self._row_count = log.initial_bankroll, len(log.won)
+        seat_count = len(self._totals_won)
+        self._totals_won = [sum(log.won[i::seat_count]) for i in range(seat_count)]
 
     def write_entries(self, entries: Iterable[LogEntry]) -> None:
         rows, totals = [], self._totals_won
@@ -59,7 +116,89 @@ class LogWriter:
             totals[seat_index] = total_won = totals[seat_index] + won
             amounts = self._bankroll + total_won, bet, won, total_won
             rows.append((round_index + 1, *map(format_decimal, amounts), *values))
-        self._output.write(_encode_rows(rows))
+        is_default = self._format == LogFormat(self._columns)
+        converted_rows = rows if is_default else map(self._convert_row, rows)
+        self._output.write(self._format.encode_rows(converted_rows))
 
-    def close(self) -> None:
-        self._output.close()
+    def _convert_row(self, row: Sequence[object]) -> list[object]:
+        values = dict(zip(self._columns, row))
+        for column in COMMON_COLUMNS:
+            values[column] = str(values[column]).replace(".", self._format.decimal_mark)
+        return [values.get(column, "") for column in self._format.columns]
+
+
+def load_log(path: FilePath, game_name: str, game_columns: Sequence[str]) -> SavedLog:
+    """Read the log of a game. With several seats, amounts are not checked."""
+    with file_context(path):
+        log = SavedLog(path, get_file_version(path), _read_format(path))
+        expected_columns = [*COMMON_COLUMNS, *game_columns]
+        columns = log.format.columns
+        if not {"round", "money"} & {*columns} or "shoe_round" in columns:
+            raise InputError(
+                f"is not the log or the trace of a game of {game_name}; "
+                f"a log's first row starts with {','.join(expected_columns)}"
+            )
+        _require_columns(columns, expected_columns)
+        bankroll = 0
+        for number, row in enumerate(log.iterate_rows(), 2):
+            try:
+                _require_columns(row, expected_columns)
+                money, won = (_parse_amount(row[key], log) for key in ("money", "won"))
+            except InputError as error:
+                raise InputError(f"row {number}: {error}") from None
+            if not log.won:
+                bankroll = log.initial_bankroll = money - won
+            log.won.append(won)
+            bankroll += won
+            if money != bankroll and "seat" not in columns:
+                raise InputError(f"row {number}: money does not follow from won")
+            log.name = row["name"].removeprefix("'") if "name" in row else None
+        return log
+
+
+def _read_format(path: FilePath) -> LogFormat:
+    with open(path, "rb") as file:
+        sample = file.read(SAMPLE_SIZE)
+    if len(sample) == SAMPLE_SIZE and not sample.startswith(codecs.BOM_UTF16):
+        sample = sample.rpartition(b"\n")[0]  # the last character may be incomplete
+    encoding = detect_encoding(sample)
+    text = sample.decode(encoding)
+    if encoding == "utf_16":  # this codec would begin each write with a byte order mark
+        encoding += "_be" if sample.startswith(codecs.BOM_UTF16_BE) else "_le"
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    rows = _parse_rows(io.StringIO(text, newline=None), delimiter)
+    header: list[str] = next(rows, [])
+    return LogFormat(
+        [name.lower() for name in header],
+        encoding,
+        delimiter,
+        "\r\n" if "\r\n" in text else "\n",
+        "," if delimiter == ";" else ".",
+    )
+
+
+def _parse_rows(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
+    """Yield the non-empty rows."""
+    lines = chain([next(lines, "").removeprefix("\ufeff")], lines)
+    try:
+        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
+            if any(cells := [cell.strip() for cell in row]):
+                yield cells
+    except csv.Error as error:
+        raise InputError(f"is not a CSV file: {error}") from None
+
+
+def _require_columns(columns: Iterable[str], expected: Sequence[str]) -> None:
+    for column in expected:
+        if [*columns].count(column) != 1:
+            problem = "more than one" if column in columns else "no"
+            raise InputError(f"has {problem} column {column}")
+
+
+def _parse_amount(text: str, log: SavedLog) -> int:
+    """Return `text` in cents, and record its decimal mark in the format of `log`."""
+    if DECIMAL_COMMA_PATTERN.fullmatch(text):
+        log.format.decimal_mark, text = ",", text.replace(".", "").replace(",", ".")
+    elif "." in text:
+        log.format.decimal_mark = "."
+    return (-1 if text.startswith("-") else 1) * parse_money(text.removeprefix("-"))

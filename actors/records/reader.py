@@ -5,7 +5,7 @@ import io
 import json
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, Optional
 
@@ -72,8 +72,11 @@ class Trace:
                 try:
                     line = decode(raw_line)
                 except DECODE_ERRORS as error:
-                    self._decode_last_line(raw_line, error)
-                    break
+                    answer = trace.decode_mistyped_answer(raw_line, message_types)
+                    if answer is None:
+                        self._decode_last_line(raw_line, error, decode)
+                        break
+                    line = answer
                 yield line
             self.is_truncated = self.end is None
         except InputError as error:
@@ -101,7 +104,9 @@ class Trace:
             problem = f"is corrupt after line {self.line_number}: {error}"
             raise MalformedLineError(problem) from None
 
-    def _decode_last_line(self, raw_line: bytes, message_error: Exception) -> None:
+    def _decode_last_line(
+        self, raw_line: bytes, message_error: Exception, decode: Callable[[bytes], Line]
+    ) -> None:
         """Handle a line that is not a message: it must be the End, or truncated."""
         if isinstance(message_error, RecursionError):
             raise InputError(f"line {self.line_number} is nested too deeply")
@@ -113,8 +118,13 @@ class Trace:
                     f"line {self.line_number} is not a valid message: {message_error}"
                 ) from None
             return
-        if next(self._raw_lines, None):
+        end_line_number = self.line_number
+        if next_line := next(self._raw_lines, None):
             problem = f"line {self.line_number} follows the end of the trace"
+            with suppress(*DECODE_ERRORS):
+                decode(next_line)
+                self.line_number, self.raw_line = end_line_number, raw_line
+                problem = f"line {end_line_number} ends the trace before a message"
             raise MalformedLineError(problem)
         self.error = None if end.complete else end.error
         self.end = end if end.complete and not self.is_truncated else None

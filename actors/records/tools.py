@@ -11,7 +11,7 @@ from typing import Optional
 import msgspec
 
 from upcard.actors.input_files import FilePath
-from upcard.actors.records.house_auditor import create_auditor
+from upcard.actors.records.auditor import Auditor
 from upcard.actors.records.reader import MalformedLineError, Trace, open_trace
 from upcard.actors.records.selection import Selection
 from upcard.actors.records.writer import encode_json
@@ -58,9 +58,7 @@ class Verdict:
 def check_trace(path: FilePath) -> Verdict:
     """Audit every message, card and payout in the trace at `path`."""
     with open_trace(path) as trace:
-        auditor = create_auditor(
-            trace.header.terms, trace.header.house, trace.header.hands
-        )
+        auditor = Auditor(trace.header.terms, trace.header.house, trace.header.hands)
         message_count, problem, violation = 0, None, None
         lines, invalid_line = iter(trace), None
         recent_lines: deque[NumberedLine] = deque(maxlen=MAX_CONTEXT_LINES)
@@ -86,7 +84,7 @@ def check_trace(path: FilePath) -> Verdict:
             problem = f"{path}: line {trace.line_number}: {error}"
             violation = Finding(trace.line_number, str(error))
         except MalformedLineError as error:
-            problem = str(error)
+            problem = str(auditor.create_error(str(error)))
             violation = Finding(trace.line_number, problem.removeprefix(f"{path}: "))
         totals = message_count, auditor.hands, auditor.net_cents, bool(trace.end)
         failure = (

@@ -1,7 +1,8 @@
 """Writes traces."""
 
 import gzip
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, Optional
 
 import msgspec
@@ -9,14 +10,20 @@ import msgspec
 from upcard.actors.input_files import FilePath
 from upcard.actors.records.output_files import OutputFile
 from upcard.protocol import __version__, trace
-from upcard.protocol.errors import RunError
+from upcard.protocol.errors import RunError, quote_value
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import End, Header
 
 #: Keeps the last line of a failed run far below `MAX_LINE_BYTES`.
 MAX_ERROR_LENGTH = 4000
 
-encode_json = msgspec.json.Encoder().encode
+
+def _convert_user_value(value: object) -> str:
+    """Return text for a value in an answer that JSON cannot hold, such as numpy's."""
+    return "".join(value) if isinstance(value, str) else f"<{quote_value(value)}>"
+
+
+encode_json = msgspec.json.Encoder(enc_hook=_convert_user_value).encode
 
 
 def is_gzip_path(path: FilePath) -> bool:
@@ -35,37 +42,41 @@ def join_lines(encoded_lines: Iterable[bytes], compress: bool) -> bytes:
     return gzip.compress(data, compresslevel=1, mtime=0)
 
 
-def _escape_surrogates(value: Any) -> Any:
+def escape_surrogates(value: Any) -> Any:
     """Escape the lone surrogates that represent non-UTF-8 bytes in a file name."""
     if isinstance(value, dict):
-        return {key: _escape_surrogates(item) for key, item in value.items()}
+        return {key: escape_surrogates(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
-        return [_escape_surrogates(item) for item in value]
+        return [escape_surrogates(item) for item in value]
     if isinstance(value, str):
         return value.encode(errors="backslashreplace").decode()
     return value
 
 
 class TraceWriter:
-    """The parameters after `path` are the header's fields."""
+    """The parameters after `output` are the header's fields."""
 
     def __init__(
         self,
-        path: FilePath,
+        output: OutputFile,
         terms: Terms,
         hands: Optional[int],
         player: dict[str, object],
         house: dict[str, str],
         seats: Sequence[dict[str, object]],
     ) -> None:
-        self._compress, self._has_written = is_gzip_path(path), False
-        descriptions = _escape_surrogates([player, house, seats])
+        self._output = output
+        self._compress, self._has_written = is_gzip_path(output.path), False
+        descriptions = escape_surrogates([player, house, seats])
         header = Header(
             trace.FORMAT, trace.VERSION, __version__, terms, hands, *descriptions
         )
-        self._output = OutputFile(
-            path, join_lines([encode_json(header)], self._compress)
-        )
+        self.continue_trace(iter([encode_json(header)]))
+
+    def continue_trace(self, raw_lines: Iterator[bytes]) -> None:
+        """Start the trace with `raw_lines`, of which the first is the header."""
+        batches = iter(lambda: list(islice(raw_lines, 10_000)), [])
+        self._output.header = (join_lines(each, self._compress) for each in batches)
 
     def write_lines(self, lines: Iterable[object]) -> None:
         self.write_encoded(join_lines(map(encode_json, lines), self._compress))
@@ -86,9 +97,6 @@ class TraceWriter:
         if self._has_written:
             # A bot's output may repeat its arguments, which may contain secrets.
             problem = error.problem.partition("; its last line was ")[0]
-            text = _escape_surrogates(str(RunError(problem, error.location)))
+            text = escape_surrogates(str(RunError(problem, error.location)))
             text = text[:MAX_ERROR_LENGTH]
             self.write_lines([End(False, 0, 0, error=text)])
-
-    def close(self) -> None:
-        self._output.close()

@@ -13,11 +13,12 @@ from upcard.protocol.errors import InputError, quote_value
 
 @dataclass(frozen=True)
 class House:
-    """It is part of a run's job, so every worker uses the same classes."""
+    """The Dealer and Deck classes of a run, and whether to audit its first rounds."""
 
     game: Game[Any]
     dealer_class: Any
     deck_class: Any
+    is_audited: bool = False
 
     def get_custom_classes(self) -> dict[str, type]:
         """Return the classes that are not the reference ones, by role."""
@@ -35,7 +36,10 @@ class House:
 
 
 def create_house(
-    game: Game[Any], dealer: Optional[type] = None, deck: Optional[type] = None
+    game: Game[Any],
+    dealer: Optional[type] = None,
+    deck: Optional[type] = None,
+    audit: bool = True,
 ) -> House:
     """Validate `dealer` and `deck`. None selects the reference class."""
     for role, cls, base_class in [
@@ -53,4 +57,7 @@ def create_house(
     if dealer and dealer_game not in (None, game.dealer_class.game_name):
         problem = f"{get_label(dealer)} is a Dealer of {dealer_game}, not {game.name}"
         raise InputError(problem, "dealer")
-    return House(game, dealer or game.dealer_class, deck or Deck)
+    if not (audit or dealer):
+        raise InputError("requires `dealer`", "audit")
+    is_audited = audit and dealer not in (None, game.dealer_class)
+    return House(game, dealer or game.dealer_class, deck or Deck, is_audited)

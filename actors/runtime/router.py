@@ -19,8 +19,8 @@ from upcard.actors.runtime.time_slices import TimeSlice
 from upcard.actors.runtime.wake_clock import WakeClock
 from upcard.protocol.messages import DEALER, PLAYER, Envelope, Message, Send
 
-#: Takes a role, a session index and the exception that the actor there raised.
-CrashHandler = Callable[[str, int, BaseException], None]
+#: Takes a role, a session index, a message and the exception that its handler raised.
+CrashHandler = Callable[[str, int, Optional[Message], BaseException], None]
 
 #: Closed sessions are freed in groups of this size, because it takes a scan.
 RELEASE_SIZE = 32
@@ -125,27 +125,36 @@ class Mailbox:
                 if route.carries_answers:
                     for index, message in remaining:
                         if result := actors[index].on_answer(message, sender):
-                            self._start_coroutine(index, result, nursery)
+                            self._start_coroutine(index, message, result, nursery)
                     return
                 for index, message in remaining:
                     if result := getattr(actors[index], message.handler_name)(message):
-                        self._start_coroutine(index, result, nursery)
+                        self._start_coroutine(index, message, result, nursery)
                 return
             except (Exception, SystemExit) as error:
-                self.router.on_crash(self.role, index, error)
+                self.router.on_crash(self.role, index, message, error)
 
     def _start_coroutine(
-        self, index: int, coroutine: Awaitable[None], nursery: trio.Nursery
+        self,
+        index: int,
+        message: Message,
+        coroutine: Awaitable[None],
+        nursery: trio.Nursery,
     ) -> None:
         actor, backlog = self.actors[index], Backlog()
         self.actors[index] = backlog
         self.waiting_indices.add(index)
         self.router.work_count += 1
-        arguments = index, actor, backlog, coroutine
+        arguments = index, actor, backlog, message, coroutine
         nursery.start_soon(self._await_actor, *arguments, name=self.role)
 
     async def _await_actor(
-        self, index: int, actor: Any, backlog: Backlog, coroutine: Awaitable[None]
+        self,
+        index: int,
+        actor: Any,
+        backlog: Backlog,
+        message: Message,
+        coroutine: Awaitable[None],
     ) -> None:
         """Finish the `coroutine` of `actor`, and then handle its `backlog` in order."""
         try:
@@ -159,10 +168,11 @@ class Mailbox:
                     self.actors[index] = actor
                     break
                 handler_name, arguments = backlog.calls.popleft()
+                message = arguments[0]
                 coroutine = getattr(actor, handler_name)(*arguments)
             self.waiting_indices.remove(index)
         except (Exception, SystemExit) as error:
-            self.router.on_crash(self.role, index, error)
+            self.router.on_crash(self.role, index, message, error)
         self.router.finish_work(1)
 
 

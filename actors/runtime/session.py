@@ -20,6 +20,7 @@ from upcard.protocol.messages import (
     DEALER,
     DECK,
     TABLE,
+    Message,
     Send,
     Settled,
     get_player_roles,
@@ -115,7 +116,7 @@ class Session:
         for role, actor in self.actors.items():
             if isinstance(actor, RemotePlayer):
                 actor.mailbox = router.mailboxes[role]
-                actor.report_crash = partial(router.on_crash, role, index)
+                actor.report_crash = partial(router.on_crash, role, index, None)
 
     def release_actors(self) -> None:
         """Free all but the Table, without waiting for the garbage collector."""
@@ -126,12 +127,17 @@ class Session:
     def location(self) -> RoundLocation:
         return RoundLocation(self.terms.seed, self.table.shoe, self.table.round)
 
-    def create_crash_error(self, role: str, error: BaseException) -> RunError:
-        """Describe the `error` that the actor in `role` raised."""
+    def create_crash_error(
+        self, role: str, error: BaseException, message: Optional[Message] = None
+    ) -> RunError:
+        """Describe the `error` that the actor in `role` raised on `message`."""
+        location, (result, shoe, round) = self.location, self.table.last_result
+        if message and message is result:
+            location = RoundLocation(self.terms.seed, shoe, round)
         if isinstance(error, RunError):
-            return type(error)(f"{role} {error.problem}", self.location)
+            return type(error)(f"{role} {error.problem}", location)
         description = describe_crash(self.actors.get(role), error)
-        return RunError(f"{role} {description}", self.location)
+        return RunError(f"{role} {description}", location)
 
     def create_deadlock_error(self) -> DeadlockError:
         """Describe which actor waits for which, when no message is in flight."""

@@ -15,7 +15,7 @@ from upcard.actors.runtime.tasks import open_nursery
 from upcard.actors.runtime.time_slices import TimeSlice
 from upcard.actors.runtime.wake_clock import WakeClock
 from upcard.protocol.errors import RunError
-from upcard.protocol.messages import TABLE
+from upcard.protocol.messages import TABLE, Message
 
 #: The sessions that run during a time slice. With fewer, task switches dominate; with
 #: more, the actors no longer fit in the processor's cache.
@@ -139,10 +139,12 @@ class TableGroup:
         router.closed_sessions[index] = session.release_actors
         self._start_next_session(session.table_number)
 
-    def _record_crash(self, role: str, index: int, cause: BaseException) -> None:
+    def _record_crash(
+        self, role: str, index: int, message: Optional[Message], cause: BaseException
+    ) -> None:
         if isinstance(cause, BrokenPipeError):  # the reader of our output has exited
             raise cause
-        error = self.sessions[index].create_crash_error(role, cause)
+        error = self.sessions[index].create_crash_error(role, cause, message)
         error.__cause__ = cause
         self._record_failure(index, error)
 

@@ -8,7 +8,7 @@ from random import Random
 from typing import Any, Optional
 
 from upcard.actors.deck.shuffler import Shuffler
-from upcard.actors.records.house_auditor import create_auditor
+from upcard.actors.records.auditor import Auditor
 from upcard.actors.records.recorder import discard_message, record_messages
 from upcard.actors.runtime.house import House
 from upcard.actors.runtime.router import deliver_message
@@ -101,7 +101,7 @@ def run_case(house: House, case: Case, random: Optional[Random] = None) -> CaseR
         interceptor=record_messages(queue.append),
         house=house,
     )
-    auditor = create_auditor(terms, house.get_custom_classes())
+    auditor = Auditor(terms, house.get_custom_classes())
     role = DEALER
     try:
         session.create_actors(Shuffler(terms), lambda *_: discard_message)

@@ -88,8 +88,10 @@ async def stage(
     house = create_house(get_game(terms.rules.game), dealer, deck)
     session = Session(terms, 1, players, house=house)
 
-    def raise_crash(role: str, _: int, cause: BaseException) -> None:
-        raise session.create_crash_error(role, cause) from cause
+    def raise_crash(
+        role: str, _: int, message: Optional[Message], cause: BaseException
+    ) -> None:
+        raise session.create_crash_error(role, cause, message) from cause
 
     router = Router(get_role_names(terms.rules.seats), raise_crash)
     session.join_router(router, 0, Shuffler(terms))

@@ -12,7 +12,6 @@ from upcard.actors.bot import Bot
 from upcard.actors.bot.connection import open_player_factory
 from upcard.actors.player.base import PlayerFactory
 from upcard.actors.records.auditor import Auditor
-from upcard.actors.records.house_auditor import create_auditor
 from upcard.actors.registry import get_game
 from upcard.actors.reprs import format_repr
 from upcard.actors.runtime.house import House, create_house
@@ -139,7 +138,7 @@ def _raise_first_failure(
     """A wrong message explains any later `failure`, so the audit comes first."""
     auditors = [_audit_session(terms, house, *item) for item in lines_by_shoe.items()]
     if isinstance(failure, DeadlockError):
-        pending = max((auditor.describe_pending() for auditor in auditors), key=bool)
+        pending = max((auditor.list_pending() for auditor in auditors), key=bool)
         raise DeadlockError("; ".join([failure.problem, *pending]), failure.location)
     if failure:
         raise failure
@@ -150,7 +149,7 @@ def _raise_first_failure(
 def _audit_session(
     terms: Terms, house: House, first_shoe: int, lines: list[Line]
 ) -> Auditor:
-    auditor = create_auditor(terms, house.get_custom_classes(), first_shoe=first_shoe)
+    auditor = Auditor(terms, house.get_custom_classes(), first_shoe=first_shoe)
     for line in lines:
         try:
             auditor.check_line(line)

@@ -1,7 +1,9 @@
 """`upcard play`: runs an interactive game at the terminal."""
 
 import itertools
+import os
 import time
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, Optional
@@ -11,7 +13,8 @@ import click
 from upcard.actors import bac, blackjack
 from upcard.actors.engines.player_config import resolve_seat_count
 from upcard.actors.play import play
-from upcard.actors.records.saved_game import SavedGame, SavedLog, SavedTrace
+from upcard.actors.records.log import SavedLog
+from upcard.actors.records.saved_game import SavedGame, SavedTrace
 from upcard.cli.human.bac import HumanBacPlayer, prompt_for_name, validate_name
 from upcard.cli.human.blackjack import HumanBlackjackPlayer
 from upcard.cli.human.game import HumanFactory, run_game
@@ -184,7 +187,9 @@ def _build_play_keywords(
 
 
 def _get_initial_bankroll(bankroll: str, saved: Optional[SavedLog]) -> int:
-    return saved.initial_bankroll if saved else parse_money_option("bankroll", bankroll)
+    if saved and saved.won:
+        return saved.initial_bankroll
+    return parse_money_option("bankroll", bankroll)
 
 
 def _add_default_log(
@@ -212,4 +217,11 @@ def _create_log_file() -> str:
         except OSError as error:
             problem = f"cannot write {path}: {error.strerror}; specify another path"
             raise InputError(problem, "log") from None
+    click.get_current_context().call_on_close(partial(_remove_if_empty, path))
     return path
+
+
+def _remove_if_empty(path: str) -> None:
+    with suppress(OSError):
+        if not os.path.getsize(path):
+            os.remove(path)

@@ -14,7 +14,7 @@ from upcard.cli.options.declaration import (
 )
 from upcard.cli.options.execution import EXECUTION_OPTIONS
 from upcard.cli.options.hourly import HANDS_PER_HOUR_OPTION
-from upcard.cli.options.house import HOUSE_OPTIONS, HouseOptions
+from upcard.cli.options.house import AUDIT_OPTION, HOUSE_OPTIONS, HouseOptions
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
 from upcard.cli.options.players import (
     BET_ON_OPTION,
@@ -51,6 +51,7 @@ class SessionOptions:
     hours: Optional[str]
     hands_per_hour: int
     house: HouseOptions
+    audit: bool
     shuffle: ShuffleOptions
     output: OutputOptions
     crew: "Crew"
@@ -91,6 +92,7 @@ def _parse_session_options(
     ),
     hands_per_hour: int = HANDS_PER_HOUR_OPTION,
     house: HouseOptions = HOUSE_OPTIONS,
+    audit: bool = AUDIT_OPTION,
     shuffle: ShuffleOptions = SHUFFLE_OPTIONS,
     output: OutputOptions = OUTPUT_OPTIONS,
     crew: "Crew" = EXECUTION_OPTIONS,
@@ -114,6 +116,7 @@ def _parse_session_options(
         hours=hours,
         hands_per_hour=hands_per_hour,
         house=house,
+        audit=audit,
         shuffle=shuffle,
         output=output,
         crew=crew,
@@ -188,6 +191,7 @@ def run_sessions(
         rng=options.shuffle.rng,
         dealer=options.house.dealer,
         deck=options.house.deck,
+        audit=options.audit,
         crew=options.crew,
     )
     run_with_progress(run_job, describe_progress, show_result)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Optional
 from upcard.cli.command_line import RESULT_NEUTRAL_FLAGS, format_command_line
 from upcard.cli.options.declaration import declare_group, declare_option
 from upcard.cli.options.execution import EXECUTION_OPTIONS
+from upcard.cli.options.house import AUDIT_OPTION
 from upcard.cli.options.output import (
     OUTPUT_OPTIONS,
     RECORDING_OPTIONS,
@@ -40,6 +41,7 @@ SIMULATE_ONLY_FLAGS = (
     "--hands",
     "--precision",
     "--engine",
+    "--no-audit",
     "--bankroll",
     "--spread",
     "--hands-per-hour",
@@ -58,6 +60,7 @@ class SimulationOptions:
     output: OutputOptions
     recording: RecordingOptions
     crew: "Crew"
+    audit: bool
 
 
 def _parse_simulation_options(
@@ -79,12 +82,13 @@ def _parse_simulation_options(
     output: OutputOptions = OUTPUT_OPTIONS,
     recording: RecordingOptions = RECORDING_OPTIONS,
     crew: "Crew" = EXECUTION_OPTIONS,
+    audit: bool = AUDIT_OPTION,
 ) -> SimulationOptions:
     with parameter_context("precision"):
         half_width = None if precision is None else float(parse_fraction(precision))
     hand_count = None if hands is None else parse_integer_option("hands", hands)
     return SimulationOptions(
-        hand_count, half_width, bets, shuffle, cards, output, recording, crew
+        hand_count, half_width, bets, shuffle, cards, output, recording, crew, audit
     )
 
 
@@ -147,6 +151,7 @@ def run_simulation(
         overwrite=options.recording.overwrite,
         dealer=setup.house.dealer,
         deck=setup.house.deck,
+        audit=options.audit,
         seats=setup.seats,
         crew=options.crew,
     )

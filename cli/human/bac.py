@@ -1,12 +1,11 @@
 """The interactive Bac player."""
 
-from collections.abc import Iterable
 from functools import partial
 from typing import Optional, Union
 
 from upcard.actors.bac import Player
 from upcard.actors.player.base import SeatAssignment
-from upcard.actors.records.saved_game import SavedLog
+from upcard.actors.records.log import SavedLog
 from upcard.cli import terminal
 from upcard.cli.human.account import Account
 from upcard.cli.human.prompts import (
@@ -70,16 +69,16 @@ class HumanBacPlayer(Player):
         self.view.accounts[self.seat] = self.account
         self.prompter = Prompter(self.view, self.seat)
 
-    def restore(self, messages: Iterable[Message]) -> None:
-        """Apply the `Settled` messages of earlier rounds, with no output."""
-        for message in messages:
-            if isinstance(message, Settled):
-                self._record_result(message)
+    def restore(self, message: Message) -> None:
+        """Apply a message of a saved game, with no output."""
+        if isinstance(message, Settled):
+            self._record_result(message)
 
     def restore_log(self, log: SavedLog) -> None:
         """Add the rounds in `log` to the bankroll's history and to the scoreboard."""
         self.account.record_results(log.won)
-        for number, winner in enumerate(log.get_column("winner"), 2):
+        for number, row in enumerate(log.iterate_rows(), 2):
+            winner = row["winner"]
             if winner.lower() not in SIDES:
                 problem = f"{log.path}: row {number}: {winner!r} is not a winner"
                 raise InputError(problem, "resume")

@@ -1,6 +1,6 @@
 """The interactive blackjack player."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import Optional
 
@@ -17,6 +17,7 @@ from upcard.cli.human.prompts import (
     split_first_word,
 )
 from upcard.cli.human.view import BlackjackView, DecisionRequest, Prompt
+from upcard.cli.signals import cancel_on_interrupt
 from upcard.protocol.blackjack.messages import (
     Bet,
     Decision,
@@ -79,17 +80,14 @@ class HumanBlackjackPlayer(Player):
         self.prompter = Prompter(self.view, self.seat)
         self.coach = SeatCoach(self.training, self.rules, self.view, self.seat)
 
-    def restore(self, messages: Iterable[Message]) -> None:
-        """Apply earlier `Settled` and `Reshuffled` messages, with no output.
-
-        Call this on each person, after their `take_seat`.
-        """
-        is_first = self is self.people[0]
-        for message in messages:
-            if isinstance(message, Settled):
-                self.account.record_score(message.scores[self.seat - 1])
-            if self.count and is_first:
-                self.count.apply_message(message)
+    def restore(self, message: Message) -> None:
+        """Apply a message of a saved game, with no output."""
+        if isinstance(message, Bet):
+            self.bet_cents = message.amount
+        elif isinstance(message, Settled):
+            self.account.record_score(message.scores[self.seat - 1])
+        if self.count and self is self.people[0]:
+            self.count.apply_message(message)
 
     # Message handlers
 
@@ -207,9 +205,15 @@ class HumanBlackjackPlayer(Player):
         if self.view.show_request(self.seat, request):
             self._show_count(request.seen)
         has_funds = self.account.bankroll >= 2 * self.bet_cents
-        choice = await self.prompter.read_value(
-            prompt, parse_input, partial(self._build_help, request, has_funds)
-        )
+        choice = None
+        # The bet stands, so Ctrl-C first settles the round as quitting does.
+        with cancel_on_interrupt() as scope:
+            if not self.view.is_interrupted:
+                choice = await self.prompter.read_value(
+                    prompt, parse_input, partial(self._build_help, request, has_funds)
+                )
+        if scope.cancel_called:
+            self.view.is_interrupted = self.prompter.has_quit = True
         if choice and self.training.reviews_moves:
             self.coach.review_choice(request, has_funds, choice, self.bet_cents)
         return choice

@@ -51,6 +51,8 @@ def run_game(
         try:
             with view.open_terminal(introduction):
                 finish = play_game(on_line=view.observe_line)
+                if view.is_interrupted:
+                    raise KeyboardInterrupt
                 ending = finish.ending
                 if ending != "quit":
                     richest = max(view.accounts.values(), key=lambda a: a.bankroll)

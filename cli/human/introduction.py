@@ -2,7 +2,8 @@
 
 from typing import Optional
 
-from upcard.actors.records.saved_game import SavedGame, SavedLog
+from upcard.actors.records.log import SavedLog
+from upcard.actors.records.saved_game import SavedGame
 from upcard.cli.human.coaching import Training
 from upcard.cli.human.view import StyledText
 from upcard.cli.views.formatting import format_count, format_rules

@@ -44,6 +44,7 @@ class View(ABC):
 
     def __init__(self) -> None:
         self.accounts: dict[int, Account] = {}
+        self.is_interrupted = False
 
     @property
     def round_count(self) -> int:

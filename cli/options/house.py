@@ -6,7 +6,7 @@ from typing import Optional
 from upcard.actors.dealer import BaseDealer
 from upcard.actors.deck.base import BaseDeck
 from upcard.actors.runtime.loader import load_class
-from upcard.cli.options.declaration import declare_group, declare_option
+from upcard.cli.options.declaration import declare_flag, declare_group, declare_option
 from upcard.cli.terminal import redirect_user_output
 
 
@@ -34,3 +34,14 @@ def _load_house_classes(
 
 
 HOUSE_OPTIONS = declare_group(_load_house_classes, "Dealer and Deck")
+
+
+def _get_audit_flag(
+    no_audit: bool = declare_flag(
+        "--no-audit", "Allow a Dealer that deviates from the rules on purpose."
+    )
+) -> bool:
+    return not no_audit
+
+
+AUDIT_OPTION = declare_group(_get_audit_flag, "Dealer and Deck")

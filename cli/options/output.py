@@ -67,7 +67,8 @@ def _validate_output_paths(
     if any(path is not None for path in outputs.values()):
         # `play` decides which existing files belong to a resumed game.
         continued = ("log", "trace") if values.get("resume") else ()
-        check_outputs(outputs, overwrite, _list_input_paths(), continued)
+        resumable = ("log", "trace") if "resume" in values else ()
+        check_outputs(outputs, overwrite, _list_input_paths(), continued, resumable)
     return overwrite
 
 

@@ -22,9 +22,9 @@ def load_resumed_game(path: Optional[str], game: Game[Any]) -> Optional[SavedGam
         return None
     with parameter_context("resume"):
         saved = load_saved_game(path, game)
-    recorded = ["bankroll"]
+    recorded = ["bankroll"] if saved.round_count else []
     if isinstance(saved, SavedTrace):
-        recorded += [*TRACED_OPTIONS, "preset", *game.rulebook.settings]
+        recorded = ["bankroll", *TRACED_OPTIONS, "preset", *game.rulebook.settings]
     for name in filter(is_option_given, recorded):
         problem = f"cannot be used with `resume`, because {path} records it"
         raise InputError(problem, "rules" if name == "preset" else name)

@@ -14,7 +14,7 @@ from upcard.actors.records.tools import check_trace
 from upcard.actors.registry import get_game
 from upcard.actors.testing import check_player, rehearse, stacked
 from upcard.protocol import messages
-from upcard.protocol.errors import InputError
+from upcard.protocol.errors import InputError, RunError
 
 
 class Rules(authoring.Rules, tag="red"):
@@ -144,3 +144,29 @@ def test_game_in_a_script_runs_in_one_process_by_default(red):
 
 def test_get_game_accepts_baccarat():
     assert get_game("baccarat") is get_game("bac")
+
+
+class OwnHandlersPlayer(Player):
+    def on_bet_request(self, request):
+        self.send_answer(authoring.Bet(request.number, request.minimum))
+
+    def on_settled(self, result):
+        pass
+
+
+class FixedBetPlayer(Player):
+    def bet(self, request):
+        return 100
+
+
+def test_progression_is_used_or_refused_whatever_a_player_overrides():
+    strategies = {"plain": Player, "own": OwnHandlersPlayer, "fixed": FixedBetPlayer}
+    game = Game(rulebook=RULEBOOK, dealer_class=Dealer, strategies=strategies)
+
+    def run_sessions(name, stakes="martingale"):
+        options = {"count": 20, "bet": 100, "stakes": stakes, "seed": 1}
+        return sessions(game.rules(), name, **options).get_tables()["final_cents"]
+
+    assert run_sessions("own") == run_sessions("plain") != run_sessions("own", "flat")
+    with pytest.raises(RunError, match=r"bet \$1.00 where martingale bets \$2.00"):
+        run_sessions("fixed")

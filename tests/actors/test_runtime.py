@@ -88,6 +88,10 @@ def test_custom_dealer_is_used_by_every_worker(workers):
             super().__init__(terms.replace(min_bet=200, max_bet=200), *routes)
 
     result = simulate(
-        dealer=DoublingDealer, hands=9000, seed=1, crew=Crew(workers=workers)
+        dealer=DoublingDealer,
+        audit=False,
+        hands=9000,
+        seed=1,
+        crew=Crew(workers=workers),
     )
     assert result.net_cents == 2 * simulate(hands=9000, seed=1).net_cents != 0

@@ -1,5 +1,4 @@
 """Small inputs that would need much memory are refused with their cause."""
-import gzip
 import io
 import zipfile
 from pathlib import Path
@@ -9,7 +8,6 @@ import pytest
 
 from upcard.actors import bac
 from upcard.actors.play import play
-from upcard.actors.records import saved_game
 from upcard.protocol.errors import InputError
 from upcard.protocol.terms import Terms
 
@@ -65,14 +63,6 @@ def test_workbook_of_empty_cells_is_refused(upcard):
     assert_refused(
         upcard("simulate blackjack --strategy a.xlsx"), "400,000 XML elements"
     )
-
-
-def test_resume_limits_a_trace_after_decompression(upcard, monkeypatch):
-    upcard("play bac --name A --seed 1 --bet 1 --trace a.gz", *"bbbbbbbbq")
-    size = len(gzip.decompress(Path("a.gz").read_bytes()))
-    assert Path("a.gz").stat().st_size < size // 2
-    monkeypatch.setattr(saved_game, "MAX_TRACE_BYTES", size // 2)
-    assert_refused(upcard("play bac --resume a.gz"), "is larger than the limit")
 
 
 def test_viewer_refuses_a_trace_of_padded_lines(upcard, write):

@@ -1,4 +1,6 @@
 import csv
+import os
+import signal
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -59,17 +61,94 @@ def test_unrelated_log_is_not_replaced(upcard, write):
     assert result.status == 2 and Path("notes").read_text() == "old"
 
 
-@pytest.mark.parametrize(
-    "old, new",
-    [(",", ";"), (",", "\t"), (",", ", "), ("round", "Round"), ("\n", "\n \n")],
+SPREADSHEET_HEADER = (
+    "round,money,bet,won,total_won,bet_on,player_cards,banker_cards,player_value,"
+    "banker_value,winner,name"
 )
-def test_log_saved_by_a_spreadsheet_resumes(upcard, old, new):
-    line = "play bac --bet 10 --cards '9 2 K K' --name Ann"
-    upcard(f"{line} --log clean.csv", "p", "q")
-    Path("saved.csv").write_text(Path("clean.csv").read_text().replace(old, new))
-    for name in "clean.csv", "saved.csv":
-        assert upcard(f"{line} --resume {name}", "p", "q").status == 0
-    assert Path("saved.csv").read_text() == Path("clean.csv").read_text()
+FIRST_ROW = "1,1010.50,10.50,10.50,10.50,player,9S KS,2S KH,9,2,player,Zoë"
+SECOND_ROW = "2,1021.00,10.50,10.50,21.00,player,9S KS,2S KH,9,2,player,Zoë"
+
+
+@pytest.mark.parametrize(
+    "convert, encoding",
+    [
+        (lambda row: row.replace(",", ";") + "\n", "utf-8"),
+        (lambda row: row.replace(",", ";").replace(".", ",") + "\r\n", "cp1252"),
+        (lambda row: row.replace(",", "\t") + "\r\n", "utf-16"),
+        (lambda row: row.replace("round", "Round") + "\n", "utf-8-sig"),
+        (lambda row: row + (",notes\n" if "round" in row else ",\n"), "utf-8"),
+        (lambda row: ("notes," if "round" in row else ",") + row + "\n", "utf-8"),
+    ],
+)
+def test_log_saved_by_a_spreadsheet_is_extended_in_its_format(
+    upcard, write, convert, encoding
+):
+    rows = [convert(row) for row in (SPREADSHEET_HEADER, FIRST_ROW, SECOND_ROW)]
+    write("saved.csv", "".join(rows[:2]).encode(encoding))
+    result = upcard("play bac --bet 10.50 --cards '9 2 K K' --resume saved.csv", "p")
+    assert (result.status, result.err) == (0, "")
+    assert Path("saved.csv").read_bytes() == "".join(rows).encode(encoding)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["{}\n{}", "{}\n \n{}\n \n", " {}\n {}\n"],
+    ids=["no final newline", "blank lines", "spaces"],
+)
+def test_typed_log_resumes(upcard, write, text):
+    write("game.csv", text.format(SPREADSHEET_HEADER, FIRST_ROW))
+    upcard("play bac --bet 10.50 --cards '9 2 K K' --resume game.csv", "p")
+    assert Path("game.csv").read_text().endswith(f"\n{SECOND_ROW}\n")
+
+
+def test_missing_column_is_named(upcard, write):
+    write("game.csv", SPREADSHEET_HEADER.replace("total_won", "total"))
+    result = upcard("play bac --resume game.csv")
+    assert result.status == 2 and "has no column total_won" in result.err
+
+
+@pytest.mark.parametrize("option", ["--log", "--trace"])
+def test_repeated_command_offers_resume_first(upcard, option):
+    upcard(f"play blackjack {option} game", "s", "q")
+    error = upcard(f"play blackjack {option} game").err
+    assert "use --resume game to continue it, or --overwrite" in error
+
+
+def start_bad_hand(start, option):
+    """Return a game that waits for a move on 16 against a ten, with $50 bet."""
+    process = start(f"play blackjack --rules casino --cards T,T,6,T,5 {option} game")
+    print("50", file=process.stdin, flush=True)
+    output = ""
+    while not output.endswith("ouble?"):
+        output += process.stdout.read(1) or pytest.fail(output)
+    return process
+
+
+@pytest.mark.parametrize("option", ["--log", "--trace"])
+def test_interrupt_at_a_move_settles_the_bet(upcard, start, option):
+    process = start_bad_hand(start, option)
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130 and "You lose $50.00" in process.stdout.read()
+    assert "You leave with $50.00" in upcard("play blackjack --resume game", "q").out
+
+
+def test_file_has_one_writer_and_killed_game_resumes_at_its_move(upcard, start):
+    process = start_bad_hand(start, "--trace")
+    contents = Path("game").read_bytes()
+    for command in [
+        "play blackjack --resume game",
+        "play blackjack --trace game --overwrite",
+        "simulate blackjack --hands 1 --log game --overwrite",
+    ]:
+        result = upcard(command, "s", "q")
+        assert result.status == 2 and "game is in use" in result.err
+    process.kill()
+    process.wait()
+    result = upcard("play blackjack --resume game", "h", "q")
+    assert "You win $50.00" in result.out and "You leave with $150.00" in result.out
+    assert Path("game").read_bytes().startswith(contents)
+    assert upcard("trace check game").status == 0
+    assert os.listdir() == ["game"]
 
 
 def test_unknown_winner_is_refused(upcard):
