@@ -3,5 +3,5 @@
 #: The subpackages that define a `GAME`. The first is the default game.
 BUILT_IN_GAMES = ("blackjack", "bac")
 
-#: Other accepted names of the built-in games. Help and output never show them.
-GAME_ALIASES = {"baccarat": "bac"}
+#: Other names of the built-in games: the game, and its default preset under that name.
+GAME_ALIASES = {"baccarat": ("bac", "punto-banco")}

@@ -14,8 +14,9 @@ from upcard.actors.input_files import FilePath, file_context, read_toml
 from upcard.actors.player.base import BasePlayer, Strategy
 from upcard.protocol.cards import Card
 from upcard.protocol.conversation import Conversation, list_message_types
-from upcard.protocol.errors import InputError, quote_value, suggest_choice
+from upcard.protocol.errors import InputError, quote_value
 from upcard.protocol.messages import Answer, Dealt, Message, Question, Score, Settled
+from upcard.protocol.parsing import parameter_context
 from upcard.protocol.rules import Rulebook, Rules
 from upcard.protocol.terms import Terms
 
@@ -126,6 +127,8 @@ class Game(Generic[R]):
     script_support: Optional[ScriptSupport] = None
     #: Rare rule combinations, by name, under which a Dealer is also graded.
     rule_variants: Mapping[str, Rules] = field(default_factory=dict)
+    #: What `rules` extends if no preset is named. Only an alias changes it.
+    default_preset: str = field(default="classroom", init=False, compare=False)
 
     def __post_init__(self) -> None:
         self._validate_arguments()
@@ -223,24 +226,50 @@ class Game(Generic[R]):
                 problem = f"must have a method {each.handler_name} for {each.__name__}"
                 raise InputError(problem, "player_class")
 
-    def rules(self, source: FilePath = "classroom", **changes: object) -> R:
-        """Build rules from `source`, a preset name or a TOML file, and apply `changes`.
+    def rules(self, source: Optional[FilePath] = None, **changes: object) -> R:
+        """Build rules from a preset, players' notation or a TOML file, with `changes`.
 
-        For example: `rules("casino", decks=8)`.
+        For example: `rules("casino", decks=8)` or `rules("8D H17 LS")`. If neither
+        `source` nor its file names a preset, the rules extend `default_preset`, and an
+        `InputError` is raised unless all their required settings are stated.
         """
         rulebook = self.rulebook
-        preset = str(source).lower().replace("_", "-")
-        if preset in rulebook.presets:
-            return rulebook.build_rules(preset, changes)
-        if not (os.path.exists(source) or preset.endswith(".toml")):
-            hint = suggest_choice(preset, rulebook.presets)
-            raise InputError(
-                f"{quote_value(source)} is not a preset or a file; {hint}", "rules"
-            )
-        with file_context(source):
-            settings = read_toml(source)
+        if source is None:
+            rules = rulebook.build_rules(self.default_preset, changes)
+            if missing := rulebook.list_missing_settings(rules, changes):
+                names = ", ".join(f"`{name}`" for name in missing)
+                raise InputError(
+                    f"casino-style settings need a preset, or else also {names}. "
+                    "Use `rules` casino for a casino's table, or `rules` classroom "
+                    "for the assignment's"
+                )
+            return rules
+        name = str(source).lower().replace("_", "-")
+        is_path = os.path.exists(source) or name.endswith(".toml")
+        if is_path and name not in rulebook.presets:
+            return self._load_rules(source, changes)
+        with parameter_context("rules"):
+            if not rulebook.find_preset(source):
+                hint = rulebook.suggest_preset(source)
+                problem = f"{quote_value(source)} is not a preset or a file; {hint}"
+                raise InputError(problem)
+        return rulebook.build_rules(source, changes)
+
+    def _load_rules(self, path: FilePath, changes: Mapping[str, object]) -> R:
+        rulebook = self.rulebook
+        with file_context(path):
+            settings = read_toml(path)
             if not settings:
                 raise InputError("contains no rules; write lines such as decks = 6")
-            base_preset = settings.pop("preset", "classroom")
-            rulebook.build_rules(base_preset, settings)  # so that errors name the file
-        return rulebook.build_rules(base_preset, settings, changes)
+            has_preset = "preset" in settings
+            preset = settings.pop("preset", self.default_preset)
+            rulebook.build_rules(preset, settings)  # so that errors name the file
+        rules = rulebook.build_rules(preset, settings, changes)
+        missing = rulebook.list_missing_settings(rules, settings, changes)
+        if missing and not has_preset:
+            raise InputError(
+                f"{path}: casino-style settings need a preset, or else also "
+                f'{", ".join(missing)}. Add the line preset = "casino" for a '
+                "casino's table, or preset = \"classroom\" to keep the file's results"
+            )
+        return rules

@@ -1,6 +1,7 @@
 """Looks up games by name, so that generic code imports none of them."""
 
 from contextlib import suppress
+from copy import copy
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Optional
 
@@ -77,8 +78,15 @@ def list_games() -> list[Game[Any]]:
 
 
 def get_game(name: str = BUILT_IN_GAMES[0]) -> Game[Any]:
-    """Return the game called `name`, importing it on first use."""
-    name = GAME_ALIASES.get(name, name)
+    """Return the game called `name`, importing it on first use.
+
+    An alias returns a copy of its game, with the alias's default preset.
+    """
+    if name in GAME_ALIASES:
+        game_name, default_preset = GAME_ALIASES[name]
+        game = copy(get_game(game_name))  # `replace` would define the game again
+        object.__setattr__(game, "default_preset", default_preset)
+        return game
     if name in DEFINED_GAMES:
         return DEFINED_GAMES[name]
     if name in BUILT_IN_GAMES:

@@ -104,7 +104,8 @@ class _CommandGroup(TyperGroup):
         return list_plugin_names() if self.name in PLUGIN_COMMANDS else []
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command:
-        if command := self.commands.get(GAME_ALIASES.get(name, name)):
+        command_name = GAME_ALIASES[name][0] if name in GAME_ALIASES else name
+        if command := self.commands.get(command_name):
             return command
         plugin_names = self.list_installed_games()
         if name not in plugin_names:

@@ -8,6 +8,7 @@ from enum import Enum
 from upcard.protocol.errors import InputError, quote_value
 
 RANKS = "A23456789TJQK"
+RANK_PATTERN = "(?:10|[2-9ATJQK])"
 SUITS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
 RANK_NAMES = {"A": "ace", "T": "10", "J": "jack", "Q": "queen", "K": "king"}
 SUIT_SYMBOLS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
@@ -64,7 +65,7 @@ def parse_cards(text: str, decks: int = 8) -> tuple[Card, ...]:
         raise InputError(f"expected 1 to {52 * decks} cards, such as 'AS 9H 10D K'")
     names = []
     for token in tokens:
-        if not re.fullmatch("(10|[2-9ATJQK])[CDHS]?", token, re.I | re.A):
+        if not re.fullmatch(f"{RANK_PATTERN}[CDHS]?", token, re.I | re.A):
             raise InputError(
                 f"{quote_value(token)} is not a card; expected a rank "
                 "(A, 2-10, J, Q, K) and an optional suit (C, D, H, S)"
@@ -86,3 +87,24 @@ def parse_cards(text: str, decks: int = 8) -> tuple[Card, ...]:
             card_counts[name] += 1
         cards.append(Card[name])
     return tuple(cards)
+
+
+def parse_hand(text: str, decks: int = 8) -> tuple[Card, ...]:
+    """Parse a hand as players write it: `A7`, `10-6`, `A♠7♥`, `soft 18`, `pair of 8s`.
+
+    Raises `InputError` for a hard total, which does not determine the cards.
+    """
+    hand = text.strip().upper().replace("ACE", "A").replace("TEN", "T")
+    if match := re.fullmatch(r"S(?:OFT)? ?(1[3-9]|20)", hand):
+        hand = f"A {int(match[1]) - 11}"
+    elif match := re.fullmatch(rf"PAIR(?: OF)? ({RANK_PATTERN})'?S?", hand):
+        hand = f"{match[1]} {match[1]}"
+    elif re.fullmatch(r"H(ARD)? ?\d+|1\d|2[01]|\d", hand):
+        raise InputError(
+            f"{quote_value(text)} is a total, and the best move can depend on the "
+            "cards; list them, such as T6 or 9,4,3"
+        )
+    spaced_hand = re.sub(RANK_PATTERN, r" \g<0>", re.sub("[-–+/]", " ", hand))
+    if re.fullmatch(rf"( |,|{RANK_PATTERN}|[CDHS♣♦♥♠])*", spaced_hand):
+        text = spaced_hand
+    return parse_cards(text, decks)

@@ -8,13 +8,14 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from math import gcd
+from typing import Optional
 
 from upcard.protocol.errors import InputError, quote_value, suggest_choice
 
 Parser = Callable[[object], object]
 
 MAX_NAME_LENGTH = 100
+MAX_RATIO_TERM = 999
 
 SUFFIX_MULTIPLIERS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12}
 DECIMAL_PATTERN = r"(\d{1,20}(?:\.\d{0,20})?|\.\d{1,20})(?:e[+-]?\d{1,2})?"
@@ -59,18 +60,45 @@ def parse_fraction(value: object) -> Fraction:
     )
 
 
-def parse_ratio(value: object) -> str:
-    """Parse a ratio such as `3:2`, `6/5` or `8 to 1` into `a:b` in lowest terms."""
+def parse_decks_dealt(value: object) -> Optional[tuple[Fraction, int]]:
+    """Return the decks dealt and the decks in `4.5/6`, or None for any other form."""
     match = re.fullmatch(
-        r"(\d{1,3}) ?(?::|/|to) ?(\d{1,3})", str(value).strip(), re.ASCII
+        rf"({DECIMAL_PATTERN}) ?/ ?([1-9]\d?)", str(value).strip(), re.ASCII
     )
-    numerator, denominator = map(int, match.groups()) if match else (0, 0)
-    if not (numerator and denominator):
+    return (Fraction(match[1]), int(match[3])) if match else None
+
+
+def parse_penetration(value: object) -> Fraction:
+    """Parse the share of a shoe that is dealt: `0.75`, `75%` or `4.5/6`."""
+    if not (decks_dealt := parse_decks_dealt(value)):
+        return parse_fraction(value)
+    dealt, decks = decks_dealt
+    if dealt > decks:
         raise InputError(
-            f"must be a ratio such as 3:2 or 6:5, not {quote_value(value)}"
+            f"{quote_value(value)} deals more than its {decks} decks; "
+            "write decks dealt as 4.5/6, and a payout as 6:5"
         )
-    divisor = gcd(numerator, denominator)
-    return f"{numerator // divisor}:{denominator // divisor}"
+    return dealt / decks
+
+
+def parse_ratio(value: object) -> str:
+    """Parse a payout into `a:b` in lowest terms.
+
+    Accepted forms are `3:2`, `6/5`, `8 to 1`, and the winnings per unit bet: `0.95`.
+    """
+    number = r"(\d{1,3}(?:\.\d{1,6})?|\.\d{1,6})"
+    match = re.fullmatch(
+        rf"{number}(?: ?(?::|/|to) ?{number})?", str(value).strip(), re.ASCII | re.I
+    )
+    winnings, stake = map(Fraction, match.groups("1") if match else "00")
+    if winnings and stake:
+        numerator, denominator = (winnings / stake).as_integer_ratio()
+        if max(numerator, denominator) <= MAX_RATIO_TERM:
+            return f"{numerator}:{denominator}"
+    raise InputError(
+        f"must be a ratio such as 3:2 or 6:5, with terms up to {MAX_RATIO_TERM}, "
+        f"or the winnings per $1, such as 0.95, not {quote_value(value)}"
+    )
 
 
 def parse_choice(value: object, *choices: str) -> str:

@@ -1,11 +1,12 @@
 """The rules common to all games, and their construction from settings."""
 
 import inspect
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Optional, TypeVar
 
 from msgspec import Struct
 
@@ -15,8 +16,9 @@ from upcard.protocol.parsing import (
     parameter_context,
     parse_boolean,
     parse_choice,
-    parse_fraction,
+    parse_decks_dealt,
     parse_integer,
+    parse_penetration,
 )
 
 
@@ -68,6 +70,10 @@ class Rules(Struct, frozen=True, tag_field="game"):
         """Map each enabled setting that has no effect to the settings it requires."""
         return {}
 
+    def list_required_settings(self) -> list[str]:
+        """Return the settings that a user must state, unless a preset is named."""
+        return []
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -110,14 +116,28 @@ SHOE_SETTINGS = {
         "Reshuffle if a round would start with fewer cards.",
     ),
     "penetration": Setting(
-        parse_fraction,
+        parse_penetration,
         "FRACTION",
-        "Reshuffle after this fraction is dealt: 0.75 or 75%. 0 shuffles every round.",
+        "Share dealt before a reshuffle: 0.75, 75% or 4.5/6. 0 shuffles every round.",
     ),
 }
 RESHUFFLE_SETTINGS = {"reshuffle-below", "penetration"}
 
+#: As a penetration, these are shares of a shoe with any number of decks.
+COMMON_FRACTIONS = {(1, 2), (2, 3), (3, 4)}
+
 RulesT = TypeVar("RulesT", bound=Rules)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """Players' shorthand for changes to `base_preset`."""
+
+    base_preset: str
+    example: str
+    #: Returns the settings that a text states, or None if it is not in this notation.
+    parse: Callable[[str], Optional[dict[str, object]]]
+    format: Callable[[Mapping[str, object]], str]
 
 
 @dataclass(frozen=True)
@@ -127,6 +147,7 @@ class Rulebook(Generic[RulesT]):
     rules_type: type[RulesT]
     settings: Mapping[str, Setting]
     presets: Mapping[str, Mapping[str, object]]
+    notation: Optional[Notation] = None
 
     def validate_definition(self) -> None:
         """Raise `InputError` unless the settings and presets match `rules_type`."""
@@ -176,22 +197,51 @@ class Rulebook(Generic[RulesT]):
             raise InputError("cannot be used with `reshuffle-below`", "penetration")
         return settings
 
+    def find_preset(self, text: object) -> Optional[list[Mapping[str, object]]]:
+        """Return the layers of settings that `text` applies to `classroom`.
+
+        `text` is a preset's name or is in the `notation`. Otherwise, returns None.
+        """
+        name = re.sub("[_ –]", "-", str(text).strip().lower())
+        if name in self.presets:
+            return [self.presets[name]]
+        if not (self.notation and (settings := self.notation.parse(str(text)))):
+            return None
+        try:
+            rules = self.build_rules(self.notation.base_preset, settings)
+            self.reject_ineffective_settings(rules, settings)
+        except InputError as error:
+            problem = f"{error.parameter} {error.problem}".partition("; set ")[0]
+            problem = problem.replace("`", "")  # they are not flags here
+            raise InputError(f"in {quote_value(text)}, {problem}") from None
+        return [self.presets[self.notation.base_preset], settings]
+
+    def suggest_preset(self, text: object) -> str:
+        """Return a hint for a `text` that `find_preset` does not find."""
+        hint = suggest_choice(str(text).lower(), self.presets)
+        if self.notation and not hint.endswith("?"):
+            return f'{hint}, or notation such as "{self.notation.example}"'
+        return hint
+
     def build_rules(
         self, preset: object = "classroom", *changes: Mapping[str, object]
     ) -> RulesT:
-        """Return the rules of `preset`, with each mapping in `changes` applied in
-        order.
+        """Return the rules of `preset`, a name or notation, with each mapping in
+        `changes` applied in order.
         """
         with parameter_context("preset"):
-            name = parse_choice(preset, *self.presets)
+            if not (layers := self.find_preset(preset)):
+                hint = self.suggest_preset(preset)
+                raise InputError(f"cannot be {quote_value(preset)}; {hint}")
         merged: dict[str, Any] = {}
-        for layer in (self.presets["classroom"], self.presets[name], *changes):
+        for layer in (self.presets["classroom"], *layers, *changes):
             settings = self.validate_settings(layer)
             if RESHUFFLE_SETTINGS & settings.keys():
                 merged = {
                     key: merged[key] for key in merged if key not in RESHUFFLE_SETTINGS
                 }
             merged |= {key: self.settings[key].parse(settings[key]) for key in settings}
+            _validate_decks_dealt(settings.get("penetration"), merged.get("decks"))
 
         size = 52 * merged["decks"]
         if "penetration" in merged:
@@ -223,6 +273,15 @@ class Rulebook(Generic[RulesT]):
             if name in unmet_requirements:
                 raise InputError(f"requires {unmet_requirements[name]}", name)
 
+    def list_missing_settings(
+        self, rules: Rules, *changes: Mapping[str, object]
+    ) -> list[str]:
+        """Return the required settings of `rules` that none of `changes` states."""
+        given = {name for layer in changes for name in self.validate_settings(layer)}
+        if given & RESHUFFLE_SETTINGS:
+            given |= RESHUFFLE_SETTINGS
+        return [name for name in rules.list_required_settings() if name not in given]
+
     def get_settings(self, rules: Rules) -> dict[str, object]:
         """Return the settings from which `build_rules` recreates `rules`."""
         return {
@@ -235,3 +294,14 @@ class Rulebook(Generic[RulesT]):
         """Raise `InputError` unless `build_rules` could have produced `rules`."""
         if self.build_rules("classroom", self.get_settings(rules)) != rules:
             raise InputError(f"are not valid for {rules.game}", "rules")
+
+
+def _validate_decks_dealt(penetration: object, decks: object) -> None:
+    """Raise `InputError` if a `penetration` such as 4.5/6 contradicts `decks`."""
+    decks_dealt = parse_decks_dealt(penetration)
+    if decks_dealt and decks_dealt[1] != decks and decks_dealt not in COMMON_FRACTIONS:
+        raise InputError(
+            f"{quote_value(penetration)} is for {decks_dealt[1]} decks, not {decks}; "
+            "set `decks`, or give a share such as 75%",
+            "penetration",
+        )

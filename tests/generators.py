@@ -120,19 +120,21 @@ multi_hand_ramps = ["0:1,1:2x2,3:3x5", "-2:0,-1:4x$2,2:2x$3.33"]
 
 
 @st.composite
-def counters(draw, rules):
+def counters(draw, rules, spots):
     """Generate a counter that can play `rules` at a unit of up to $2."""
-    ramps = single_hand_ramps + multi_hand_ramps * (rules.seats == 1)
+    spot_count = draw(spots)
+    ramps = single_hand_ramps + multi_hand_ramps * (spot_count == 1)
     ramp = Ramp.parse(draw(st.sampled_from(ramps)))
     counter = blackjack.Strategy(
         "", chart=draw(charts), system=draw(counting_systems), decks=rules.decks
     )
     first_count = CardCounter(counter.plan.tables).get_betting_count()
     can_wong_in = rules.reshuffle_below < rules.shoe_size
-    free_seat_count = MAX_SEATS - max(rules.seats, ramp.max_hand_count)
+    free_seat_count = MAX_SEATS - max(spot_count, ramp.max_hand_count)
     return replace(
         counter,
         ramp=ramp,
+        spots=spot_count,
         wong_in=draw(st.sampled_from([None, first_count + can_wong_in])),
         wong_out=draw(st.sampled_from([None, first_count - 3])),
         other_players=draw(st.integers(0, free_seat_count)),

@@ -91,8 +91,8 @@ def test_file_reader_returns_value_or_raises_input_error(
 @pytest.fixture(scope="module")
 def valid_trace(tmp_path_factory):
     path = tmp_path_factory.mktemp("fuzzing") / "valid"
-    rules = blackjack.rules("casino", seats=2)
-    player = blackjack.strategy(rules, "mimic", "hi-lo")
+    rules = blackjack.rules("casino")
+    player = blackjack.strategy(rules, "mimic", "hi-lo", spots=2)
     simulate(rules, player, hands=4, seed=1, cards="5 5 A", trace=path)
     return path.read_bytes()
 

@@ -24,6 +24,7 @@ from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.errors import InputError
 from upcard.protocol.messages import MAX_TRUE_COUNT
 from upcard.protocol.parsing import parameter_context, parse_integer
+from upcard.protocol.structs import replace_fields
 from upcard.protocol.terms import MAX_SEATS
 
 
@@ -31,8 +32,9 @@ from upcard.protocol.terms import MAX_SEATS
 class Strategy(base.Strategy):
     """Plays `chart`. With a counting `system`, applies its indices and bets `ramp`.
 
-    A counter also has optional wonging counts, and a number of `other_players` who sit
-    ahead of it and play basic strategy. `arrange_table` sets `decks`.
+    A counter plays `spots` hands each round. It also has optional wonging counts, and a
+    number of `other_players` who sit ahead of it and play basic strategy.
+    `arrange_table` sets `decks`.
     """
 
     chart: Chart = Chart({})
@@ -45,6 +47,7 @@ class Strategy(base.Strategy):
     other_players: int = 0
     #: Whether a count file has only tags, and the user has not chosen `indices`.
     lacks_indices: bool = False
+    spots: int = 1
 
     @cached_property
     def charts(self) -> dict[int, Chart]:
@@ -80,15 +83,15 @@ class Strategy(base.Strategy):
         return super().bet_limits
 
     def arrange_table(self, rules: Rules, is_alone: bool) -> base.TableLayout:
-        """A counter who `is_alone` plays all of `rules.seats` from one bankroll."""
+        """A counter who `is_alone` plays its `spots` from one bankroll."""
         if not self.system:
             return super().arrange_table(rules, is_alone)
         strategy = replace(self, decks=rules.decks)
         validate_counter(strategy, rules, is_alone)
         if not is_alone:
             return base.TableLayout(strategy)
-        if rules.seats > 1:
-            steps = [step._replace(hand_count=rules.seats) for step in self.ramp.steps]
+        if self.spots > 1:
+            steps = [step._replace(hand_count=self.spots) for step in self.ramp.steps]
             strategy = replace(strategy, ramp=replace(self.ramp, steps=tuple(steps)))
         other_player = Strategy("basic", chart=create_built_in_chart(rules, "basic"))
         return base.TableLayout(strategy, (other_player,) * self.other_players, True)
@@ -114,6 +117,7 @@ class Strategy(base.Strategy):
             f"ramp {self.ramp}": self.system is not None,
             f"in at {self.wong_in}": self.wong_in is not None,
             f"out at {self.wong_out}": self.wong_out is not None,
+            f"spots {self.spots}": self.spots > 1,
             f"other players {self.other_players}": self.other_players > 0,
         }
         return ", ".join([self.name, *filter(parts.get, parts)])
@@ -144,6 +148,7 @@ def validate_counter(counter: Strategy, rules: Rules, is_alone: bool) -> None:
     )
     needs_own_table = {
         "ramp": hand_count > 1,
+        "spots": counter.spots > 1,
         "wong_out": wong_out is not None,
         "other_players": counter.other_players > 0,
     }
@@ -152,9 +157,9 @@ def validate_counter(counter: Strategy, rules: Rules, is_alone: bool) -> None:
             raise InputError(
                 "cannot be used with `seat` or a custom `dealer`", parameter
             )
-    if hand_count > 1 and rules.seats > 1:
-        raise InputError("cannot be used with a `ramp` of several hands", "seats")
-    if counter.other_players + max(hand_count, rules.seats) > MAX_SEATS:
+    if hand_count > 1 and counter.spots > 1:
+        raise InputError("cannot be used with a `ramp` of several hands", "spots")
+    if counter.other_players + max(hand_count, counter.spots) > MAX_SEATS:
         problem = f"and the counter's own hands need more than {MAX_SEATS} seats"
         raise InputError(problem, "other_players")
     if min(counter.ramp.list_bets(counter.unit)) < counter.unit:
@@ -191,6 +196,7 @@ def strategy(
     wong_in: Union[None, int, str] = None,
     wong_out: Union[None, int, str] = None,
     other_players: Union[None, int, str] = None,
+    spots: Union[None, int, str] = None,
 ) -> Strategy:
     """Return a built-in strategy for `rules`.
 
@@ -203,8 +209,9 @@ def strategy(
     A balanced count takes `true_count` (`floor`, `truncate` or `round`) and
     `deck_estimate` (`exact`, `half` or `full`), and an unbalanced one `initial_count`.
     `side_count="aces"` adjusts the count for bets. The counter watches until the count
-    is at least `wong_in`, leaves the shoe at `wong_out` or less, and sits behind
-    `other_players`. Every parameter after `count` requires it.
+    is at least `wong_in`, leaves the shoe at `wong_out` or less, sits behind
+    `other_players`, and plays `spots` hands each round from one bankroll. Every
+    parameter after `count` requires it.
     """
     method_options = {
         "initial_count": initial_count,
@@ -218,6 +225,7 @@ def strategy(
         "wong_in": wong_in,
         "wong_out": wong_out,
         "other_players": other_players,
+        "spots": spots,
     }
     for parameter, value in {**counter_options, **method_options}.items():
         if value is not None and count is None:
@@ -228,6 +236,8 @@ def strategy(
         other_player_count = parse_integer(
             0 if other_players is None else other_players, 0, MAX_SEATS - 1
         )
+    with parameter_context("spots"):
+        spot_count = parse_integer(1 if spots is None else spots, 1, MAX_SEATS)
     with parameter_context("ramp"):
         parsed_ramp = FLAT_RAMP if ramp is None else Ramp.parse(str(ramp))
     sources = [chart] if isinstance(chart, (str, Path)) else list(chart)
@@ -235,7 +245,9 @@ def strategy(
         loaded_chart = load_chart(rules, sources)
     system = None
     if count is not None:
-        system = resolve_counting_system(count, rules, indices, **method_options)
+        # Each spot uses cards, so the indices are those of a table with as many seats.
+        table_rules = replace_fields(Rules, rules, seats=max(rules.seats, spot_count))
+        system = resolve_counting_system(count, table_rules, indices, **method_options)
     name = " + ".join(map(str, sources))
     name += f", counting {system.name}" if system else ""
     if system and (phrases := system.describe_method(rules.decks)):
@@ -251,6 +263,7 @@ def strategy(
         wong_in=entry_count,
         wong_out=exit_count,
         other_players=other_player_count,
+        spots=spot_count,
         lacks_indices=bool(system and indices is None and not system.has_indices),
         input_paths=tuple(map(os.path.abspath, filter(os.path.isfile, paths))),
     )

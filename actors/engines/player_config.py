@@ -134,6 +134,12 @@ def create_player_config(
     stacked_cards = parse_stacked_cards(cards, rules)
     is_alone = not seats and dealer is None
     players = [resolve_player(each, rules, bet, is_alone) for each in seats or [player]]
+    if rules.seats > 1 and not seats and getattr(players[0], "counts_cards", False):
+        raise InputError(
+            "cannot be used with `count`; use `spots` for the counter's own hands, "
+            "or `other_players` for the rest of the table",
+            "seats",
+        )
     if max_bet is not None and all(isinstance(each, Strategy) for each in players):
         raise InputError("applies only to a custom player or bot", "max_bet")
     name = ", ".join(map(get_player_name, players))

@@ -47,6 +47,11 @@ class RampAdvice(Reportable):
         return (self.measurement or self.sample).complete
 
     @property
+    def spots(self) -> int:
+        """The number of hands on which each bet of `ramp` is placed."""
+        return getattr(self.sample.player_config.player, "spots", 1)
+
+    @property
     def progress(self) -> int:
         return self.sample.hands + (self.measurement.hands if self.measurement else 0)
 
@@ -83,6 +88,7 @@ class RampAdvice(Reportable):
             "game": self.sample.rules.game,
             "rules": self.sample.rules,
             "player": self.sample.player_config.name,
+            "spots": self.spots,
             "seed": self.seed,
             "engine": self.sample.engine,
             "partial": not self.complete,

@@ -94,7 +94,8 @@ async def find_ramp_async(
     if replace_ramp(counter, FLAT_RAMP) != counter:
         raise InputError("must not have a `ramp` of its own", "counter")
     limits = _create_limits(min_bet, max_bet, chip)
-    lowest_total = limits.lowest_bet * rules.seats
+    spot_count = getattr(counter, "spots", 1)
+    lowest_total = limits.lowest_bet * spot_count
     if validate_amount("bankroll", bankroll, DOLLAR, MAX_MONEY) < lowest_total:
         problem = f"must cover a round at `min_bet`: {format_dollars(lowest_total)}"
         raise InputError(problem, "bankroll")
@@ -103,7 +104,7 @@ async def find_ramp_async(
     with parameter_context("hands_per_hour"):
         hands_per_hour = parse_integer(hands_per_hour, 1, MAX_HANDS_PER_HOUR)
     if hands is None:
-        hands_per_round = 1 + rules.seats + getattr(counter, "other_players", 0)
+        hands_per_round = 1 + spot_count + getattr(counter, "other_players", 0)
         hands = DEFAULT_DEALT_HANDS // hands_per_round
 
     def create_advice(sample: Result) -> RampAdvice:

@@ -45,11 +45,13 @@ def list_rules(
         print_table(Table((game_name, *presets), rows))
         print_output()
     print_output("Each rule is a flag (--decks 8), and a key in a --rules FILE.toml.")
+    if game:
+        print_output(f"The default preset is {games[0].default_preset}.")
 
 
 def _find_game(text: str) -> Game[Any]:
     try:
-        name = parse_choice(GAME_ALIASES.get(text.lower(), text), *list_game_names())
+        name = parse_choice(text, *list_game_names(), *GAME_ALIASES)
     except InputError as error:
         raise InputError(f"GAME: {error}") from None
     return get_game(name)

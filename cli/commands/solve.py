@@ -1,7 +1,10 @@
 """`upcard solve`: computes exact returns without simulation."""
 
+import os
 from functools import partial
 from typing import Any, List, Optional
+
+import click
 
 from upcard.actors import bac, blackjack
 from upcard.actors.records.output_files import write_text
@@ -19,7 +22,7 @@ from upcard.cli.registration import create_command_group, register_command
 from upcard.cli.results import write_result
 from upcard.cli.terminal import print_status, redirect_user_output
 from upcard.protocol.blackjack.hand import Hand
-from upcard.protocol.cards import CARD_BY_PIPS, Card, parse_cards
+from upcard.protocol.cards import CARD_BY_PIPS, Card, parse_cards, parse_hand
 from upcard.protocol.composition import build_full_composition, resolve_composition
 from upcard.protocol.errors import InputError
 from upcard.protocol.parsing import parameter_context
@@ -53,7 +56,7 @@ def solve_blackjack(
         None, "--player", "module:Class", "Python Player class to check for mistakes."
     ),
     hand: Optional[str] = declare_option(
-        None, "--hand", "CARDS", "Evaluate each move for this hand, such as 'T 6'."
+        None, "--hand", "CARDS", "Evaluate each move for this hand, such as A7 or 10,6."
     ),
     upcard: Optional[str] = declare_option(
         None, "--upcard", "CARD", "Dealer's upcard, for --hand."
@@ -96,7 +99,7 @@ def solve_blackjack(
     with parameter_context("hand"):
         # A composition has no suits and can exceed the decks: the solver checks it.
         limits = {"decks": rules.decks} if composition is None else {}
-        player_hand = None if hand is None else Hand.of(*parse_cards(hand, **limits))
+        player_hand = None if hand is None else Hand.of(*parse_hand(hand, **limits))
     dealer_card = None if upcard is None else _parse_upcard(upcard)
     with parameter_context("strategy"):
         chart = load_chart(rules, strategy) if strategy else None
@@ -179,7 +182,15 @@ def solve_bac(
 
 
 def _reject_cut_card(rules: Rules) -> None:
-    """Raise `InputError` if a flag sets a cut card, which the solvers do not model."""
+    """Raise `InputError` if a flag sets a cut card, which the solvers do not model.
+
+    Casino-style settings must state their cut card unless they name a preset, so the
+    flag is accepted with them, and with a rule file, which may name none.
+    """
+    source = click.get_current_context().params["preset"]
+    has_preset = is_option_given("preset") and not os.path.isfile(source)
+    if rules.list_required_settings() and not has_preset:
+        return
     for name in RESHUFFLE_SETTINGS:
         if is_option_given(name) and rules.reshuffle_below < rules.shoe_size:
             raise InputError(

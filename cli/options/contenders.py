@@ -103,7 +103,7 @@ class ContenderOptions:
         player: Any,
         count: Optional[str],
         ramp: Optional[str],
-        preset: str,
+        preset: Optional[str],
         swept: Mapping[str, str],
     ) -> "Contender":
         from upcard.actors.floor import Contender
@@ -113,7 +113,7 @@ class ContenderOptions:
 
         overrides = self.rules.overrides | select_swept(RULE_NAMES)
         rules = build_rules(blackjack.GAME, preset, overrides)
-        labels = {"rules": preset} if len(self.rules.presets) > 1 else {}
+        labels = {"rules": str(preset)} if len(self.rules.presets) > 1 else {}
         labels |= swept
         if count is None:
             if isinstance(player, str):

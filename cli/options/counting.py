@@ -23,6 +23,7 @@ class CountingOptions:
     wong_in: Optional[str] = None
     wong_out: Optional[str] = None
     other_players: Optional[str] = None
+    spots: Optional[str] = None
 
     def as_keywords(self) -> dict[str, Any]:
         """Return the given options as keyword arguments of `blackjack.strategy`."""
@@ -85,6 +86,9 @@ def _collect_counting_options(
     other_players: Optional[str] = declare_option(
         None, "--other-players", "N", "Basic-strategy players ahead of the counter."
     ),
+    spots: Optional[str] = declare_option(
+        None, "--spots", "N", "The counter's own hands each round, from one bankroll."
+    ),
 ) -> CountingOptions:
     return replace(
         method,
@@ -92,6 +96,7 @@ def _collect_counting_options(
         wong_in=wong_in,
         wong_out=wong_out,
         other_players=other_players,
+        spots=spots,
     )
 
 

@@ -3,33 +3,42 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, List, Optional, TypeVar
 
+import click
 import typer
 
-from upcard.actors import bac, blackjack
+from upcard.actors import GAME_ALIASES, bac, blackjack
 from upcard.actors.game import Game
-from upcard.cli.options.declaration import declare_group, declare_option
+from upcard.actors.registry import get_game
+from upcard.cli.options.declaration import (
+    declare_group,
+    declare_option,
+    is_option_given,
+)
 from upcard.protocol.errors import join_alternatives
 from upcard.protocol.rules import Rules
 
 R = TypeVar("R", bound=Rules)
 T = TypeVar("T")
 
-DEFAULT_PRESET = "classroom"
 HEADING = "Rules (each flag overrides --rules; `upcard rules` shows the defaults)"
 
 
 @dataclass(frozen=True)
 class RuleChoices:
-    """The values of a repeatable `--rules`, and the settings that flags override."""
+    """The values of a repeatable `--rules`, and the settings that flags override.
 
-    presets: list[str]
+    Without `--rules`, the only preset is None.
+    """
+
+    presets: list[Optional[str]]
     overrides: dict[str, object]
 
 
-def build_rules(game: Game[R], preset: str, overrides: Mapping[str, object]) -> R:
+def build_rules(
+    game: Game[R], preset: Optional[str], overrides: Mapping[str, object]
+) -> R:
     """Return `preset` with `overrides`, each of which must be able to take effect."""
     rules = game.rules(preset, **overrides)
     game.rulebook.reject_ineffective_settings(rules, overrides)
@@ -38,10 +47,23 @@ def build_rules(game: Game[R], preset: str, overrides: Mapping[str, object]) -> 
 
 def declare_rule_options(game: Game[R]) -> R:
     """Declare an option group that builds the rules of `game`."""
-    help = f"{_list_sources(game)}."
-    option = declare_option(DEFAULT_PRESET, "--rules", "NAME|FILE", help)
+
+    def build_named_rules(preset: str, overrides: dict[str, object]) -> R:
+        name = str(click.get_current_context().info_name)
+        named_game = get_game(name) if name in GAME_ALIASES else game
+        source = preset if is_option_given("preset") else None
+        return build_rules(named_game, source, overrides)
+
+    help = f"{_list_sources(game)}.  [default: {_list_defaults(game)}]"
+    option = typer.Option(
+        game.default_preset,
+        "--rules",
+        metavar="NAME|FILE",
+        help=help,
+        show_default=False,
+    )
     preset_parameter = _create_parameter("preset", str, option)
-    return _declare_settings(game, preset_parameter, partial(build_rules, game))
+    return _declare_settings(game, preset_parameter, build_named_rules)
 
 
 def declare_rule_choices(game: Game[R]) -> RuleChoices:
@@ -50,16 +72,26 @@ def declare_rule_choices(game: Game[R]) -> RuleChoices:
     def collect_choices(
         presets: list[str], overrides: dict[str, object]
     ) -> RuleChoices:
-        return RuleChoices(list(presets) or [DEFAULT_PRESET], overrides)
+        return RuleChoices([*presets] if presets else [None], overrides)
 
-    help = f"{_list_sources(game)}; repeatable.  [default: {DEFAULT_PRESET}]"
+    help = f"{_list_sources(game)}; repeatable.  [default: {_list_defaults(game)}]"
     option = declare_option([], "--rules", "NAME|FILE", help)
     preset_parameter = _create_parameter("preset", List[str], option)
     return _declare_settings(game, preset_parameter, collect_choices)
 
 
 def _list_sources(game: Game[R]) -> str:
-    return join_alternatives([*game.rulebook.presets, "a TOML file"])
+    notation = game.rulebook.notation
+    examples = [f'"{notation.example}"'] if notation else []
+    return join_alternatives([*game.rulebook.presets, *examples, "a TOML file"])
+
+
+def _list_defaults(game: Game[R]) -> str:
+    return game.default_preset + "".join(
+        f"; {preset} for {alias}"
+        for alias, (name, preset) in GAME_ALIASES.items()
+        if name == game.name
+    )
 
 
 def _declare_settings(

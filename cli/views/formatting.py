@@ -62,7 +62,10 @@ def format_setting(value: object) -> str:
 
 
 def format_rules(rules: Rules) -> str:
-    """Return the closest preset, the shoe, and the settings that differ from it."""
+    """Return the closest preset, the shoe, and the settings that differ from it.
+
+    Casino-style rules end in players' notation, which shows what the preset supplies.
+    """
     rulebook = get_game(rules.game).rulebook
     settings = rulebook.get_settings(rules)
     differences = {}
@@ -85,7 +88,10 @@ def format_rules(rules: Rules) -> str:
         if name not in ("decks", "reshuffle-below")
     ]
     decks = format_count(rules.decks, "deck")
-    return ", ".join([f"{closest_preset} {rules.game}", decks, reshuffle, *overrides])
+    text = ", ".join([f"{closest_preset} {rules.game}", decks, reshuffle, *overrides])
+    if rulebook.notation and rules.list_required_settings():
+        text += f" ({rulebook.notation.format(settings)})"
+    return text
 
 
 def format_rules_and_seed(terms: Terms) -> str:

@@ -46,7 +46,7 @@ def render_ramp_advice(advice: RampAdvice) -> Document:
     tables = []
     if advice.ramp and advice.measurement:
         metadata["Rounds"] += f", and {advice.measurement.hands:,} others to measure"
-        options = _format_options(advice.ramp, counter, sample.rules.seats)
+        options = _format_options(advice.ramp, counter)
         sentences.append(f"To simulate it at this table: {options}")
         if advice.measurement.interval:
             tables = [_build_bet_table(advice, advice.ramp), _build_summary(advice)]
@@ -54,10 +54,10 @@ def render_ramp_advice(advice: RampAdvice) -> Document:
     return replace(document, sentences=sentences, tables=tables)
 
 
-def _format_options(ramp: Ramp, counter: Any, seat_count: int) -> str:
+def _format_options(ramp: Ramp, counter: Any) -> str:
     """Return the options that bet as the measurement did."""
     values = {
-        "--seats": seat_count if seat_count > 1 else None,
+        "--spots": counter.spots if counter.spots > 1 else None,
         "--wong-in": counter.wong_in,
         "--wong-out": counter.wong_out,
         "--other-players": counter.other_players or None,
@@ -117,8 +117,7 @@ def _list_ramp_rows(advice: RampAdvice, ramp: Ramp) -> list[CountRow]:
 
 
 def _build_bet_table(advice: RampAdvice, ramp: Ramp) -> Table:
-    seat_count = advice.sample.rules.seats
-    hands_prefix = f"{seat_count} x " if seat_count > 1 else ""
+    hands_prefix = f"{advice.spots} x " if advice.spots > 1 else ""
     count_rows = _list_ramp_rows(advice, ramp)
     rows = [
         [*cells, hands_prefix + format_dollars(ramp.get_bet(row.true_count, DOLLAR)[0])]

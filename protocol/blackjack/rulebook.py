@@ -1,9 +1,19 @@
 """The settings and presets of blackjack."""
 
+from upcard.protocol.blackjack.notation import format_notation, parse_notation
 from upcard.protocol.blackjack.rules import Rules
+from upcard.protocol.errors import InputError
 from upcard.protocol.parsing import parse_integer, parse_ratio
-from upcard.protocol.rules import SHOE_SETTINGS, Rulebook, Setting
+from upcard.protocol.rules import SHOE_SETTINGS, Notation, Rulebook, Setting
 from upcard.protocol.terms import MAX_SEATS
+
+
+def _parse_natural_payout(value: object) -> str:
+    if (text := str(value).strip()) in ("3.2", "6.5", "7.5"):
+        ratio = text.replace(".", ":")
+        raise InputError(f"{text} is ambiguous; write {ratio}, or {text}:1")
+    return parse_ratio(value)
+
 
 SETTINGS = SHOE_SETTINGS | {
     "seats": Setting(
@@ -13,7 +23,7 @@ SETTINGS = SHOE_SETTINGS | {
     ),
     "soft-17": Setting.from_choices("stand|hit", "The dealer's move on soft 17."),
     "blackjack-pays": Setting(
-        parse_ratio, "RATIO", "Payout of a natural: 3:2, 6:5, 1:1."
+        _parse_natural_payout, "RATIO", "Payout of a natural: 3:2, 6:5, 1:1."
     ),
     "hole-card": Setting.from_choices(
         "peek|no-peek|none",
@@ -83,4 +93,5 @@ RULEBOOK = Rulebook(
         "single-deck-6-5": CASINO
         | {"decks": 1, "penetration": "50%", "soft-17": "hit", "blackjack-pays": "6:5"},
     },
+    Notation("casino", "6D H17 DAS LS 4.5/6", parse_notation, format_notation),
 )

@@ -85,6 +85,13 @@ class Rules(rules.Rules, tag="blackjack"):
             requirements["hit-split-aces"] = f"`split-hands` 2 {split_hint}"
         return requirements
 
+    def list_required_settings(self) -> list[str]:
+        """With any casino move, a user would not expect these from `classroom`."""
+        has_offers = self.surrender != "none" or self.insurance
+        if has_offers or self.double != "none" or self.split_hands > 1:
+            return ["hole-card", "natural-beats-21", "penetration"]
+        return []
+
     # Before play
 
     @property

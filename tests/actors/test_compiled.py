@@ -62,7 +62,7 @@ def test_numba_bounds_checking_is_enabled():
     assert numba.config.BOUNDSCHECK
 
 
-@pytest.mark.parametrize("seats", [st.just(1), st.integers(2, 7)], ids=["one", "many"])
+@pytest.mark.parametrize("spots", [st.just(1), st.integers(2, 7)], ids=["one", "many"])
 @given(data=st.data(), chart=charts, seed=seeds, bet=bets)
 @property_settings
 def test_engines_match_for_random_blackjack_rules(seats, data, chart, seed, bet):
@@ -73,13 +73,13 @@ def test_engines_match_for_random_blackjack_rules(seats, data, chart, seed, bet)
     )
 
 
-@pytest.mark.parametrize("seats", [st.just(1), st.integers(2, 7)], ids=["one", "many"])
+@pytest.mark.parametrize("spots", [st.just(1), st.integers(2, 7)], ids=["one", "many"])
 @given(data=st.data(), seed=seeds)
 @property_settings
-def test_engines_match_for_random_counters(seats, data, seed):
-    rules = data.draw(blackjack_rules(seats))
-    counter = data.draw(counters(rules))
-    assert_engines_match(rules, counter, hands=600 // rules.seats, seed=seed, bet=101)
+def test_engines_match_for_random_counters(spots, data, seed):
+    rules = data.draw(blackjack_rules(st.just(1)))
+    counter = data.draw(counters(rules, spots))
+    assert_engines_match(rules, counter, hands=600 // counter.spots, seed=seed, bet=101)
 
 
 def test_engines_match_with_generated_indices(monkeypatch):
@@ -135,10 +135,11 @@ def test_sessions_match_for_random_blackjack_rules(rules, chart, stakes, options
     assert_sessions_match(rules, player, stakes=stakes, **options)
 
 
-@given(st.data(), blackjack_rules(st.sampled_from([1, 1, 3])), session_options)
+@given(st.data(), blackjack_rules(st.just(1)), session_options)
 @property_settings
 def test_sessions_match_for_random_counters(data, rules, options):
-    assert_sessions_match(rules, data.draw(counters(rules)), **options)
+    counter = data.draw(counters(rules, spots=st.sampled_from([1, 1, 3])))
+    assert_sessions_match(rules, counter, **options)
 
 
 @given(bac_rules, st.sampled_from(SIDES), progressions, session_options)
@@ -169,14 +170,15 @@ def build_alternating_charts(_system, base_chart):
 @pytest.mark.parametrize("seats", [1, 7])
 @pytest.mark.parametrize("penetration", [0, 1])
 def test_engines_match_when_shoe_runs_out(penetration, seats, is_counting, monkeypatch):
-    shoe_settings = {"decks": 1, "penetration": penetration, "seats": seats}
+    shoe_settings = {"decks": 1, "penetration": penetration}
+    shoe_settings["seats"] = 1 if is_counting else seats
     rules = blackjack.rules(
         "casino", resplit_aces=True, hit_split_aces=True, **shoe_settings
     )
     player = blackjack.Strategy("", chart=create_splitting_chart(soft_move="H"))
     if is_counting:
         system = create_random_system(1, True, Fraction(1), 1, CountMethod())
-        player = replace(player, system=system, decks=1)
+        player = replace(player, system=system, decks=1, spots=seats)
         monkeypatch.setattr(RandomSystem, "build_charts", build_alternating_charts)
     assert_engines_match(rules, player, hands=2500, seed=1)
 

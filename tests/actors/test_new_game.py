@@ -143,7 +143,7 @@ def test_game_in_a_script_runs_in_one_process_by_default(red):
 
 
 def test_get_game_accepts_baccarat():
-    assert get_game("baccarat") is get_game("bac")
+    assert get_game("baccarat") == get_game("bac")
 
 
 class OwnHandlersPlayer(Player):

@@ -17,7 +17,6 @@ import coverage_experiments as experiments  # noqa: E402
 
 RUN_COUNT, RAMP, RARE_RAMP = 1000, "0:1,1:2,2:4,3:8,4:12", "0:0,8:1"
 CASINO = blackjack.rules("casino")
-SEVEN_SEATS = blackjack.rules("casino", seats=7)
 
 
 def format_coverage(coverage):
@@ -33,7 +32,7 @@ def report_flat_bets():
     print_header("Flat bets", "Shoes", "No thresholds", "Return")
     for name, rules, player, shoe_counts in [
         ("`casino`", CASINO, "basic", [35, 300]),
-        ("`casino`, 7 seats", SEVEN_SEATS, "basic", [35, 300]),
+        ("`casino`, 7 spots", 7, "basic", [35, 300]),
         (
             "Tie, a round per shoe",
             bac.rules("punto-banco", penetration=0),
@@ -61,15 +60,15 @@ def report_counters():
         "Risk of ruin",
         "Edges",
     )
-    for name, rules, ramp, shoe_counts in [
-        ("1 to 12 units", CASINO, RAMP, [100, 2000]),
-        ("1 to 12 units, 7 seats", SEVEN_SEATS, RAMP, [100, 2000]),
-        (f"`{RARE_RAMP}`", CASINO, RARE_RAMP, [100, 300, 1500, 3000]),
-        (f"`{RARE_RAMP}`, 7 seats", SEVEN_SEATS, RARE_RAMP, [3000]),
+    for name, spots, ramp, shoe_counts in [
+        ("1 to 12 units", 1, RAMP, [100, 2000]),
+        ("1 to 12 units, 7 spots", 7, RAMP, [100, 2000]),
+        (f"`{RARE_RAMP}`", 1, RARE_RAMP, [100, 300, 1500, 3000]),
+        (f"`{RARE_RAMP}`, 7 spots", 7, RARE_RAMP, [3000]),
     ]:
-        counter = blackjack.strategy(rules, count="hi-lo", ramp=ramp)
+        counter = blackjack.strategy(CASINO, count="hi-lo", ramp=ramp, spots=spots)
         for shoe_count in shoe_counts:
-            runs = experiments.simulate_runs(rules, counter, shoe_count, RUN_COUNT)
+            runs = experiments.simulate_runs(CASINO, counter, shoe_count, RUN_COUNT)
             coverages = [
                 experiments.measure_unfiltered_coverage(*runs),
                 experiments.measure_return_coverage(*runs),

@@ -26,7 +26,7 @@ EXPERIMENTS = [
     ("casino", {"decks": 2, "soft_17": "hit", "surrender": "late"}, "hi-lo", 8),
     ("casino", {"decks": 1}, "hi-lo", 8),
     ("casino", {"decks": 1, "penetration": 0}, "hi-lo", 8),
-    ("casino", {"decks": 8, "blackjack_pays": "6:5", "seats": 7}, "hi-lo", 12),
+    ("casino", {"decks": 8, "blackjack_pays": "6:5", "spots": 7}, "hi-lo", 12),
     ("classroom", {}, "hi-lo", 8),
     ("casino", {}, "zen", 12),
 ]
@@ -34,21 +34,24 @@ EXPERIMENTS = [
 
 def run_experiment(preset, overrides, count, million_rounds, seed):
     """Print one row, and return the z-score of each of its differences."""
-    rules, ramp = blackjack.rules(preset, **overrides), RAMPS[count]
+    changes = dict(overrides)
+    betting = {"ramp": RAMPS[count], "spots": changes.pop("spots", 1)}
+    rules = blackjack.rules(preset, **changes)
     players = [
-        blackjack.strategy(rules, count=count, ramp=ramp, indices=indices)
+        blackjack.strategy(rules, count=count, indices=indices, **betting)
         for indices in (None, "none")
     ]
     if count == "hi-lo":
-        players.append(blackjack.strategy(rules, count=PUBLISHED_COUNT_FILE, ramp=ramp))
+        players.append(blackjack.strategy(rules, count=PUBLISHED_COUNT_FILE, **betting))
     comparison = compare(rules, players, hands=million_rounds * 10**6, seed=seed)
     result = comparison.results[0]
     # Differences are per dollar wagered, and every contender has the same ramp.
     scale = 100 * result.as_dict()["wagered_cents"] / DOLLAR / result.hands
     differences = [comparison.compute_difference(0, i) for i in range(1, len(players))]
     cells = [f"{scale * d.mean:+.3f} ± {scale * d.std_error:.3f}" for d in differences]
+    table_rules = blackjack.rules(preset, seats=betting["spots"], **changes)
     modelled_gain = sum(
-        play.gain for play in select_plays(rules, players[0].system, 25)
+        play.gain for play in select_plays(table_rules, players[0].system, 25)
     )
     settings = [
         f"{name.replace('_', '-')} {value}" for name, value in overrides.items()

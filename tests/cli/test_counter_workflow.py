@@ -23,13 +23,13 @@ def test_index_chart_keeps_surrender_and_shares_a_total_with_its_pair(
 
 
 def test_compare_fits_a_ramp_for_two_hands(upcard):
-    result = upcard(f"compare {COUNTER} --vary seats=1,2 --hands 200k --seed 1")
+    result = upcard(f"compare {COUNTER} --vary spots=1,2 --hands 200k --seed 1")
     assert result.status == 0 and "2x12" in result.out
 
 
 def test_printed_options_reproduce_the_measurement(upcard):
     run = f"{COUNTER} --hands 2M --seed 1"
-    command = f"ramp {run} --bankroll 50000 --wong-in 1 --wong-out=-2 --seats 2"
+    command = f"ramp {run} --bankroll 50000 --wong-in 1 --wong-out=-2 --spots 2"
     out = upcard(command).out
     assert "fresh shoe is assumed to take no time" in out
     options = out.partition("To simulate it at this table: ")[2].partition("\n")[0]

@@ -142,7 +142,7 @@ def test_replay_shows_counter(upcard, options, expected):
         ("--count ko --indices none --wong-out=-2", ["--wong-out", "-20"]),
         (f"{HI_LO} --other-players 7", ["--other-players", "0 to 6"]),
         (f"{HI_LO} --other-players 6 --ramp 0:2x1", ["--other-players", "7 seats"]),
-        (f"{HI_LO} --ramp 0:2x1 --seats 2", ["--seats", "--ramp"]),
+        (f"{HI_LO} --ramp 0:2x1 --spots 2", ["--spots", "--ramp"]),
         (f"{HI_LO} --ramp 0:$5 --bet 10", ["--ramp", "--bet"]),
         ("--seat basic --wong-in 0", ["--seat", "--wong-in"]),
     ],

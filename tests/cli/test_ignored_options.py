@@ -37,6 +37,7 @@ def test_every_single_valued_option_is_rejected_when_repeated():
         ("check bac --bot-timeout 5", "--bot-timeout requires --bot"),
         ("replay bac --seed 1 --shoe 1 --diagram --mermaid", "--diagram cannot be"),
         ("solve bac --penetration 50%", "--penetration: has no effect"),
+        ("solve blackjack --rules casino --penetration 5/6", "has no effect"),
         ("solve blackjack --reshuffle-below 20", "--reshuffle-below: has no effect"),
         ("solve blackjack --hand T,6 --upcard 9 --strategy mimic", "--strategy cannot"),
         ("solve blackjack --json --hands-per-hour 80", "--hands-per-hour cannot"),
@@ -52,8 +53,8 @@ def test_ignored_option_is_rejected(upcard, command_line, expected):
     "flags, requirement",
     [
         ("--double-after-split", "doubling and splitting"),
-        ("--double-after-split --double any", "splitting"),
-        ("--double-after-split --split-hands 2", "doubling"),
+        ("--double-after-split --double any --rules classroom", "splitting"),
+        ("--double-after-split --split-hands 2 --rules classroom", "doubling"),
         ("--resplit-aces --rules european", "--split-hands 3"),
         ("--hit-split-aces", "--split-hands 2"),
     ],
@@ -70,7 +71,7 @@ def test_ineffective_rule_flag_is_rejected(upcard, flags, requirement):
     [
         "--rules casino --split-hands 1",
         "--no-double-after-split",
-        "--split-hands 3 --resplit-aces --hit-split-aces",
+        "--rules classroom --split-hands 3 --resplit-aces --hit-split-aces",
         "--rules stored.toml",
     ],
 )

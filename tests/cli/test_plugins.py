@@ -211,7 +211,9 @@ def test_plugin_cannot_replace_a_built_in_game(add_entry_point, upcard):
     assert "a built-in game has that name" in upcard("rules").err
 
 
-@pytest.mark.parametrize("command", ["rules {}", "solve {} --json"])
+@pytest.mark.parametrize(
+    "command", ["rules {} --json", "solve {} --rules classroom --json"]
+)
 def test_baccarat_is_an_alias_of_bac(upcard, command):
     result = upcard(command.format("baccarat"))
     assert result.status == 0 and result == upcard(command.format("bac"))

@@ -27,7 +27,7 @@ def format_ramp_command(options):
         "--count hi-lo",
         "--count ko",
         "--count hi-lo --wong-in 1 --wong-out=-2",
-        "--count hi-lo --seats 2 --other-players 1",
+        "--count hi-lo --spots 2 --other-players 1",
     ],
 )
 def test_simulate_reproduces_figures_of_printed_ramp(upcard, options):
@@ -100,7 +100,7 @@ def test_ramp_reports_failure(upcard, options, status, headline):
         ("--min-bet 500", "--max-bet --min-bet"),
         ("--min-bet 0", "--min-bet"),
         ("--chip 500", "--chip --min-bet --max-bet"),
-        ("--bankroll 15 --seats 2", "--bankroll --min-bet"),
+        ("--bankroll 15 --spots 2", "--bankroll --min-bet"),
         ("--risk 0", "--risk"),
         ("--risk 100%", "--risk"),
         ("--hands-per-hour 0", "--hands-per-hour"),
@@ -150,12 +150,12 @@ def test_hourly_std_dev_interval_has_nominal_coverage():
     assert max(high - low for low, high in intervals) < 50
 
 
-def test_two_seats_have_one_score_per_round_and_edges_per_hand(upcard):
+def test_two_spots_have_one_score_per_round_and_edges_per_hand(upcard):
     command = f"{SIMULATE} --hands 3M --json"
-    one_seat, two_seats = (upcard(f"{command} --seats {n}").json for n in (1, 2))
+    one_spot, two_spots = (upcard(f"{command} --spots {n}").json for n in (1, 2))
     # Hands at one table have a published covariance of about 0.48.
-    variance = 2 * one_seat["std_dev"] ** 2 + 2 * 0.48
-    assert two_seats["std_dev"] ** 2 == pytest.approx(variance, rel=0.02)
-    rows = two_seats["by_true_count"]
+    variance = 2 * one_spot["std_dev"] ** 2 + 2 * 0.48
+    assert two_spots["std_dev"] ** 2 == pytest.approx(variance, rel=0.02)
+    rows = two_spots["by_true_count"]
     edge = sum(row["frequency"] * row["edge"] for row in rows)
-    assert edge == pytest.approx(two_seats["mean"])
+    assert edge == pytest.approx(two_spots["mean"])

@@ -48,7 +48,7 @@ def test_solve_blackjack_rounds_natural_payout_of_given_bet(upcard):
 
 def test_solve_blackjack_rounds_surrender_refund_of_given_bet(upcard):
     result = upcard(
-        "solve blackjack --surrender late --hand T,6 --upcard 9 --bet 1.01 --json"
+        "solve blackjack --rules LS --hand T,6 --upcard 9 --bet 1.01 --json"
     )
     assert result.json["moves"]["surrender"] == pytest.approx(-51 / 101)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from upcard.protocol.cards import FULL_DECK, Card, format_cards, parse_cards
+from upcard.protocol.cards import FULL_DECK, Card, format_cards, parse_cards, parse_hand
 from upcard.protocol.errors import InputError
 
 
@@ -41,3 +41,24 @@ def test_parse_cards_assigns_unused_suits():
 def test_parse_cards_rejects_invalid_cards(text, problem):
     with pytest.raises(InputError, match=problem):
         parse_cards(text, decks=1)
+
+
+@pytest.mark.parametrize(
+    "ranks, texts",
+    [
+        ("A7", ["A7", "a,7", "A-7", "A + 7", "A/7", "A♠7♥", "As7h", "soft 18", "S18"]),
+        ("T6", ["T6", "106", "10-6", "10 6", "10d6c"]),
+        ("88", ["88", "8,8", "pair of 8s", "pair 8"]),
+        ("AA", ["AA", "pair of aces"]),
+        ("A2T", ["A210"]),
+    ],
+)
+def test_parse_hand_accepts_each_notation(ranks, texts):
+    for text in texts:
+        assert "".join(card.rank for card in parse_hand(text)) == ranks
+
+
+@pytest.mark.parametrize("text", ["16", "10", "hard 16", "H16", "20"])
+def test_parse_hand_rejects_hard_total(text):
+    with pytest.raises(InputError, match="is a total.*such as T6"):
+        parse_hand(text)

@@ -32,3 +32,23 @@ def test_parse_fraction_rejects_values_above_one():
 @pytest.mark.parametrize("text", ["6:4", "3/2", "3 to 2"])
 def test_parse_ratio_returns_lowest_terms(text):
     assert parse_ratio(text) == "3:2"
+
+
+@pytest.mark.parametrize(
+    "value, expected",
+    [
+        ("0.95", "19:20"),
+        (0.95, "19:20"),
+        (".95 to 1", "19:20"),
+        (1.2, "6:5"),
+        (8, "8:1"),
+    ],
+)
+def test_parse_ratio_accepts_winnings_per_unit_bet(value, expected):
+    assert parse_ratio(value) == expected
+
+
+@pytest.mark.parametrize("value", ["0", "3:0", "0,95", "5%", "-1", "0.9999", True])
+def test_parse_ratio_rejects_invalid_values(value):
+    with pytest.raises(InputError, match="must be a ratio"):
+        parse_ratio(value)

@@ -19,11 +19,11 @@ def assert_nominal_coverage(coverage):
     assert coverage.rate == pytest.approx(0.95, abs=compute_tolerance(coverage))
 
 
-@pytest.mark.parametrize("seat_count", [1, 7])
-def test_counter_intervals_have_nominal_coverage(seat_count):
-    rules = blackjack.rules("casino", seats=seat_count)
-    counter = blackjack.strategy(rules, count="hi-lo", ramp="0:1,1:2,2:4,3:8,4:12")
-    runs = experiments.simulate_runs(rules, counter, 600, RUN_COUNT)
+@pytest.mark.parametrize("spots", [1, 7])
+def test_counter_intervals_have_nominal_coverage(spots):
+    ramp = "0:1,1:2,2:4,3:8,4:12"
+    counter = blackjack.strategy(CASINO, count="hi-lo", ramp=ramp, spots=spots)
+    runs = experiments.simulate_runs(CASINO, counter, 600, RUN_COUNT)
     assert_nominal_coverage(experiments.measure_edge_coverage(*runs, range(-2, 3)))
     for coverage in experiments.measure_risk_coverage(*runs).values():
         assert_nominal_coverage(coverage)

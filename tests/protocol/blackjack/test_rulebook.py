@@ -12,6 +12,9 @@ from upcard.protocol.errors import InputError
         ({"penetration": 0}, 312),
         ({"penetration": "100%"}, 1),
         ({"penetration": 0.7, "decks": 1}, 16),
+        ({"penetration": "5/6"}, 53),
+        ({"penetration": "1.5/2", "decks": 2}, 27),
+        ({"penetration": "3/4"}, 79),
         ({"reshuffle_below": 52}, 52),
     ],
 )
@@ -37,11 +40,26 @@ def test_rules_file_extends_preset_and_arguments_override_it(write):
             "cannot be used with `reshuffle-below`",
         ),
         ("reshuffle-below = 105", "at most the 104 cards"),
+        ('penetration = "4.5/6"', "is for 6 decks, not 2"),
+        ("blackjack-pays = 6.5", "ambiguous; write 6:5"),
+        ('double = "any"', 't.toml: .*Add the line preset = "casino".*"classroom"'),
         ("", "contains no rules"),
         ("#" * 20_000, "larger than the limit"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_invalid_rules_file_error_names_the_cause(write, text, problem):
     with pytest.raises(InputError, match=problem):
         rules(write("t.toml", text))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"double": "any"}, {"split_hands": 2}, {"surrender": "late"}, {"insurance": True}],
+)
+def test_casino_setting_requires_preset_or_remaining_rules(change):
+    stated = {"hole_card": "no-peek", "natural_beats_21": False, "reshuffle_below": 15}
+    assert rules(**change, **stated) == rules("classroom", **change)
+    for omitted in stated:
+        with pytest.raises(InputError, match="need a preset"):
+            rules(**change, **{key: stated[key] for key in stated if key != omitted})
