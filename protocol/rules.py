@@ -124,7 +124,7 @@ SHOE_SETTINGS = {
 RESHUFFLE_SETTINGS = {"reshuffle-below", "penetration"}
 
 #: As a penetration, these are shares of a shoe with any number of decks.
-COMMON_FRACTIONS = {(1, 2), (2, 3), (3, 4)}
+COMMON_FRACTIONS: set[object] = {(1, 2), (2, 3), (3, 4)}
 
 RulesT = TypeVar("RulesT", bound=Rules)
 

@@ -50,7 +50,7 @@ def declare_rule_options(game: Game[R]) -> R:
 
     def build_named_rules(preset: str, overrides: dict[str, object]) -> R:
         name = str(click.get_current_context().info_name)
-        named_game = get_game(name) if name in GAME_ALIASES else game
+        named_game: Game[R] = get_game(name) if name in GAME_ALIASES else game
         source = preset if is_option_given("preset") else None
         return build_rules(named_game, source, overrides)
 

@@ -62,7 +62,7 @@ def test_numba_bounds_checking_is_enabled():
     assert numba.config.BOUNDSCHECK
 
 
-@pytest.mark.parametrize("spots", [st.just(1), st.integers(2, 7)], ids=["one", "many"])
+@pytest.mark.parametrize("seats", [st.just(1), st.integers(2, 7)], ids=["one", "many"])
 @given(data=st.data(), chart=charts, seed=seeds, bet=bets)
 @property_settings
 def test_engines_match_for_random_blackjack_rules(seats, data, chart, seed, bet):
