@@ -5,21 +5,39 @@ import zlib
 from contextlib import suppress
 from typing import Any
 
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 
-class _ChecksummedSerializer(CompileResultCacheImpl):  # type: ignore[misc]
-    """Stores entries in zlib format, whose checksum rejects corrupt machine code."""
+class _VerifiedCacheFile(IndexDataCacheFile):  # type: ignore[misc]
+    """Loads an entry only if it is intact, and was saved under the requested key.
 
-    def reduce(self, compile_result: Any) -> bytes:
-        return zlib.compress(pickle.dumps(super().reduce(compile_result)), 1)
+    Numba writes the index before the entry and reuses file names. After a failed or a
+    concurrent write, the index can refer to code for another signature or processor.
+    """
 
-    def rebuild(self, target_context: Any, payload: bytes) -> Any:
-        return super().rebuild(target_context, pickle.loads(zlib.decompress(payload)))
+    def save(self, key: Any, data: Any) -> None:
+        entry = pickle.dumps((self._get_identity(key), data))
+        super().save(key, zlib.compress(entry, 1))  # the zlib format has a checksum
+
+    def load(self, key: Any) -> Any:
+        if (entry := super().load(key)) is None:
+            return None
+        identity, data = pickle.loads(zlib.decompress(entry))
+        return data if identity == self._get_identity(key) else None
+
+    def _get_identity(self, key: Any) -> object:
+        """`key` holds the signature, the processor and a hash of the bytecode."""
+        return self._version, self._source_stamp, key
 
 
 class _FaultTolerantCache(FunctionCache):  # type: ignore[misc]
-    _impl_class = _ChecksummedSerializer
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._cache_file = _VerifiedCacheFile(
+            self.cache_path,
+            self._impl.filename_base,
+            self._impl.locator.get_source_stamp(),
+        )
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         try:

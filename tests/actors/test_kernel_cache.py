@@ -1,6 +1,8 @@
 """A corrupt or unwritable numba cache causes a recompilation."""
 import numba
 import pytest
+from numba.core.caching import IndexDataCacheFile
+from numba.core.codegen import CPUCodegen
 
 from upcard.actors.kernels.compiler import compile_kernel
 
@@ -11,14 +13,14 @@ def cache_directory(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
-def run_new_kernel():
+def run_new_kernel(argument=41):
     """Compile or load a kernel, check its result, and return its cache hit count."""
 
     def add_one(value):
         return value + 1
 
     kernel = compile_kernel(add_one)
-    assert kernel(41) == 42
+    assert kernel(argument) == argument + 1
     return sum(kernel.stats.cache_hits.values())
 
 
@@ -50,3 +52,23 @@ def test_kernel_runs_when_cache_file_is_unwritable(cache_directory, pattern):
     path.unlink()
     path.mkdir()  # unlike permission bits, this also stops the root user
     assert run_new_kernel() == 0
+
+
+@pytest.mark.parametrize("failing_write", ["_save_data", "_save_index"])
+@pytest.mark.parametrize("difference", ["signature", "processor"])
+def test_failed_write_never_loads_entry_of_another_key(
+    cache_directory, monkeypatch, failing_write, difference
+):
+    def fail_to_write(*arguments):
+        raise OSError("File too large")
+
+    with monkeypatch.context() as patch:
+        if difference == "processor":
+            patch.setattr(CPUCodegen, "magic_tuple", lambda self: ("other", "", ""))
+        run_new_kernel(41 if difference == "signature" else 0.5)
+    (index_path,) = cache_directory.rglob("*.nbi")
+    index_path.unlink()  # a reinstall also discards the index and keeps the entries
+    with monkeypatch.context() as patch:
+        patch.setattr(IndexDataCacheFile, failing_write, fail_to_write)
+        assert run_new_kernel(0.5) == 0
+    assert [run_new_kernel(0.5), run_new_kernel(0.5)] == [0, 1]
