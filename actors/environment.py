@@ -2,6 +2,8 @@
 
 import warnings
 from collections import deque
+from functools import cache
+from numbers import Integral
 from typing import Any, Optional, Union
 
 import numpy as np
@@ -29,7 +31,13 @@ except ModuleNotFoundError as error:
         'BlackjackEnv requires gym: pip install "upcard[gym]"', name="gym"
     ) from error
 
-__all__ = ["ACTIONS", "BlackjackEnv", "IllegalActionWarning", "Observation"]
+__all__ = [
+    "ACTIONS",
+    "BlackjackEnv",
+    "IllegalActionWarning",
+    "Observation",
+    "get_action_mask",
+]
 
 #: The number of shoes that are shuffled together.
 PREFETCH_COUNT = 256
@@ -37,6 +45,21 @@ PREFETCH_COUNT = 256
 
 class IllegalActionWarning(UserWarning):
     """`step` received an action outside the action mask, and stood instead."""
+
+
+@cache
+def _create_mask(*fields: int) -> Any:
+    return np.isin(range(len(ACTIONS)), Observation(*fields).legal_actions).astype("i1")
+
+
+def get_action_mask(observation: Any) -> Any:
+    """Return an array with 1 for each legal action of `observation`.
+
+    For a vector environment's batch of observations, it has a row for each environment.
+    """
+    if np.ndim(observation[0]):
+        return np.stack([_create_mask(*fields) for fields in zip(*observation)])
+    return _create_mask(*observation).copy()
 
 
 class _AgentPlayer(blackjack.Player):
@@ -61,7 +84,8 @@ class _AgentPlayer(blackjack.Player):
 class BlackjackEnv(gym.Env):  # type: ignore[misc]
     """An episode is one round, and its reward is the net result per unit bet.
 
-    Actions are indices into `ACTIONS`, and `info["action_mask"]` marks the legal ones.
+    Actions are indices into `ACTIONS`, and `info["action_mask"]` marks the legal ones
+    for the next step. After an episode, that is the step that follows `reset()`.
     """
 
     metadata: dict[str, Any] = {"render_modes": []}
@@ -79,17 +103,22 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
         self.observation_space = gym.spaces.Tuple(
             [gym.spaces.Discrete(size) for size in sizes]
         )
-        self._masks: dict[Observation, np.ndarray] = {}
         self._player = _AgentPlayer()
         self._shuffler: Optional[Shuffler] = None
         #: What the next action responds to, or None between episodes.
         self._event: Union[None, Turn, Offer, Settled] = None
 
     def seed(self, seed: Optional[int] = None) -> list[int]:
-        """Start again from shoe 1 of `seed`. Gym prefers `reset(seed=seed)`."""
-        seed = resolve_seed(seed)
-        super().reset(seed=seed)
-        self._start_run(seed)
+        """Start again from shoe 1 of `seed`. Gym prefers `reset(seed=seed)`.
+
+        A `seed` above `MAX_SEED`, as gym generates, seeds `np_random` to draw one.
+        """
+        if isinstance(seed, Integral) and seed > MAX_SEED:
+            super().reset(seed=int(seed))
+            self._start_run(int(self.np_random.integers(MAX_SEED)))
+        else:
+            super().reset(seed=(seed := resolve_seed(seed)))
+            self._start_run(seed)
         return [seed]
 
     def reset(
@@ -109,11 +138,10 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
             self.seed(seed)
         elif self._shuffler is None or self._event is not None:
             self._start_run(int(self.np_random.integers(MAX_SEED)))
-        if not self._player.events:
-            self._start_next_shoe()
         self._take_event()
         if return_info:
-            return self._observation, {"action_mask": self._mask.copy()}
+            mask = _create_mask(*self._observation).copy()
+            return self._observation, {"action_mask": mask}
         return self._observation
 
     def step(self, action: Any) -> tuple[Observation, float, bool, dict[str, Any]]:
@@ -122,7 +150,8 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
         if event is None:
             raise gym.error.ResetNeeded("call reset() to start an episode")
         number = parse_action(action)
-        move, is_illegal = ACTIONS[number], not self._mask[number]
+        move = ACTIONS[number]
+        is_illegal = not _create_mask(*self._observation)[number]
         if is_illegal:
             problem = f"{move} is not in the action mask, so the hand stands"
             warnings.warn(problem, IllegalActionWarning, stacklevel=2)
@@ -135,11 +164,15 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
             )
             self._stepper.deliver_messages()
             event = self._take_event()
-        info = {"action_mask": self._mask.copy(), "illegal_action": is_illegal}
-        if not isinstance(event, Settled):
-            return self._observation, 0.0, False, info
-        self._event, score = None, event.scores[0]
-        return self._observation, score.won / score.bet, True, info
+        reward, next_observation = 0.0, self._observation
+        if isinstance(event, Settled):
+            self._event, score = None, event.scores[0]
+            reward = score.won / score.bet
+            # A vector environment pairs this `info` with the observation of `reset()`.
+            next_observation = self._observe_next_event()
+        mask = _create_mask(*next_observation).copy()
+        info = {"action_mask": mask, "illegal_action": is_illegal}
+        return self._observation, reward, self._event is None, info
 
     def _start_run(self, seed: int) -> None:
         self._shuffler, self._shoe = Shuffler(Terms(self.rules, seed)), 0
@@ -157,15 +190,17 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
         self._stepper = SessionStepper(session, shuffler)
         self._stepper.deliver_messages()
 
-    def _take_event(self) -> Union[Turn, Offer, Settled]:
-        """Advance to the next event, and set its observation and action mask."""
-        event = self._event = self._player.events.popleft()
+    def _observe_next_event(self) -> Observation:
+        """Return the observation of the next event, which stays in the queue."""
+        if not self._player.events:
+            self._start_next_shoe()
+        event = self._player.events[0]
         if isinstance(event, Settled):
-            observation = observe_hand(event.hands[0][-1].hand, event.dealer.cards[0])
-        else:
-            observation = observe_question(self.rules, event)
-        if observation not in self._masks:
-            self._masks[observation] = np.zeros(len(ACTIONS), np.int8)
-            self._masks[observation][list(observation.legal_actions)] = 1
-        self._observation, self._mask = observation, self._masks[observation]
+            return observe_hand(event.hands[0][-1].hand, event.dealer.cards[0])
+        return observe_question(self.rules, event)
+
+    def _take_event(self) -> Union[Turn, Offer, Settled]:
+        """Advance to the next event, and set its observation."""
+        self._observation = self._observe_next_event()
+        event = self._event = self._player.events.popleft()
         return event

@@ -5,9 +5,15 @@ from pathlib import Path
 import pytest
 from gym.error import ResetNeeded
 from gym.utils.env_checker import check_env
+from gym.vector import SyncVectorEnv
 
 from upcard.actors import blackjack
-from upcard.actors.environment import ACTIONS, BlackjackEnv, IllegalActionWarning
+from upcard.actors.environment import (
+    ACTIONS,
+    BlackjackEnv,
+    IllegalActionWarning,
+    get_action_mask,
+)
 from upcard.actors.floor import Crew, simulate
 from upcard.actors.strategy.charts.chart import Row, find_first_legal
 from upcard.actors.strategy.solver import solve
@@ -57,6 +63,35 @@ def test_reset_during_round_repeats_from_seed():
     first, second, other = (
         [environment.reset(seed=seed)] + [environment.reset() for _ in range(9)]
         for seed in (1, 1, 2)
+    )
+    assert first == second != other
+
+
+def test_vector_environment_mask_belongs_to_returned_observation():
+    environments = SyncVectorEnv([lambda: BlackjackEnv(CASINO)] * 3)
+    observations, info = environments.reset(seed=1, return_info=True)
+    episode_count = 0
+    for _ in range(150):  # several shoes
+        _, _, pair, _, can_hit, can_double, can_surrender = observations
+        expected = list(zip([1] * 3, can_hit, can_double, pair, can_surrender))
+        assert list(map(tuple, info["action_mask"])) == expected
+        assert list(map(tuple, get_action_mask(observations))) == expected
+        observations, _, done, info = environments.step(can_hit)
+        assert not info["illegal_action"].any()
+        episode_count += done.sum()
+    assert episode_count > 150
+
+
+def test_action_mask_of_single_observation():
+    assert get_action_mask((16, 0, 1, 10, 1, 0, 1)).tolist() == [1, 1, 0, 1, 1]
+
+
+@pytest.mark.parametrize("seed", [2**53, 2**128 - 1])
+def test_large_seed_is_accepted_and_repeats(seed):
+    environment = BlackjackEnv(CASINO)
+    first, second, other = (
+        [environment.reset(seed=each)] + [environment.reset() for _ in range(9)]
+        for each in (seed, seed, seed + 1)
     )
     assert first == second != other
 
