@@ -19,6 +19,12 @@ EXIT_INVALID_INPUT = 2
 EXIT_INTERRUPTED = 130
 EXIT_BROKEN_PIPE = 141
 
+#: A cluster's failure is reported once, as an `UpcardError`. Dask logs a failed task
+#: under the name of its caller's module, which is asyncio.events.
+DASK_LOG_LEVELS = dict.fromkeys(
+    ["distributed", "distributed.client", "asyncio.events"], "critical"
+)
+
 
 def build_root_command(names: Container[str] = COMMAND_SUMMARIES) -> click.Command:
     """Return the `upcard` command. Its commands outside `names` are only listed."""
@@ -68,6 +74,7 @@ def main() -> None:
     """Run the command in `sys.argv`, and exit the process."""
     # The workers already use every core, and idle BLAS threads busy-wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("DASK_LOGGING", repr(DASK_LOG_LEVELS))
     configure_standard_streams()
     if sys.stdout is None:
         print_error(f"standard output is closed; redirect it to {os.devnull} instead")

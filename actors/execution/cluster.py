@@ -1,6 +1,5 @@
 """Runs a job on a Dask cluster. Dask itself retries the ranges of a lost worker."""
 
-import logging
 import pickle
 from collections.abc import AsyncIterator, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -104,10 +103,6 @@ class ClusterExecutor:
         except ImportError:
             problem = 'needs Dask; install it with: pip install ".[cluster]"'
             raise InputError(problem, "cluster") from None
-        # Failures are reported once, as an UpcardError. Dask logs a failed task under
-        # the name of its caller's module, which is asyncio.events.
-        for logger_name in ("distributed", "distributed.client", "asyncio.events"):
-            logging.getLogger(logger_name).setLevel(logging.CRITICAL)
         try:
             return await run_in_thread(
                 distributed.Client,

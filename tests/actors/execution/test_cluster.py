@@ -1,5 +1,6 @@
 """Cluster execution, with a real Dask scheduler and workers on loopback."""
 import importlib
+import logging
 import os
 import socket
 import sys
@@ -43,6 +44,12 @@ def test_sessions_on_cluster_match_local_result(dask_cluster, engine):
         for address in (dask_cluster.scheduler_address, None)
     )
     assert cluster_result == local_result
+
+
+def test_cluster_run_keeps_dask_log_level(dask_cluster, caplog):
+    caplog.set_level(logging.WARNING, "distributed")
+    simulate(hands=10, crew=Crew("actors", cluster=dask_cluster.scheduler_address))
+    assert logging.getLogger("distributed").level == logging.WARNING
 
 
 def test_cluster_reports_remote_player_exception(dask_cluster):
