@@ -13,7 +13,7 @@ import trio
 
 from upcard.actors import blackjack
 from upcard.actors.bot import Bot
-from upcard.actors.bot.command import split_command
+from upcard.actors.bot.command import find_program, split_command
 from upcard.actors.deck.deck import Deck
 from upcard.actors.floor import Crew, simulate, simulate_async
 from upcard.actors.runtime.crash_reports import describe_crash
@@ -246,6 +246,20 @@ def test_windows_command_keeps_its_backslashes():
     command = r'C:\Python\python.exe "C:\My Bots\bot.py"'
     expected = [r"C:\Python\python.exe", r"C:\My Bots\bot.py"]
     assert split_command(command, is_windows=True) == expected
+
+
+def test_windows_program_in_directory_is_found_by_its_extension(write, monkeypatch):
+    monkeypatch.setenv("PATHEXT", ".exe;.cmd")
+    for name in ("npx", "npx.cmd"):  # npm installs both, and Windows runs the second
+        os.chmod(write(name, ""), 0o755)
+    assert find_program("./npx", is_windows=True) == "./npx.cmd"
+    assert find_program("./npx", is_windows=False) == "./npx"
+
+
+def test_bot_is_started_by_its_resolved_path(write, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    os.chmod(write("npx", ""), 0o755)
+    assert Bot("npx bot").parse_arguments() == [str(tmp_path / "npx"), "bot"]
 
 
 def test_crash_report_does_not_locate_an_error_in_trio():
