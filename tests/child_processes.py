@@ -5,10 +5,16 @@ import psutil
 def list_children(process=None):
     """Return the live children of `process`, which defaults to the current one.
 
-    Resource trackers are omitted, since they last until their parent exits.
+    Dask's resource tracker is omitted, since it lasts until its parent exits.
     """
     return [
         child
         for child in (process or psutil.Process()).children()
         if "resource_tracker" not in " ".join(child.cmdline())
     ]
+
+
+def list_workers(process=None):
+    """Return the children that are workers, without their watchdogs."""
+    children = list_children(process)
+    return [child for child in children if "serve_job" in " ".join(child.cmdline())]

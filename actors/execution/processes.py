@@ -1,44 +1,38 @@
-"""Runs a job in worker processes on this machine, through loky.
+"""Runs a job in worker processes on this machine.
 
-Unlike multiprocessing, loky does not run the caller's script again, so a script needs
-no `__main__` guard.
+A worker is a plain subprocess. The pools of multiprocessing and loky start Python with
+the working directory first on `sys.path`, where a student's `random.py` would replace
+the standard library's, and their workers receive Ctrl-C while they start.
 """
 
 import os
+import pickle
+import subprocess
 import sys
-from collections.abc import AsyncIterator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, asynccontextmanager, closing, contextmanager, suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass
-from multiprocessing import Pipe
 from typing import Any, Generic, Optional, TypeVar
 
-import loky
+import trio
 
-from upcard.actors.execution import worker_process
 from upcard.actors.execution.job import Job, ShoeRange, Worker
 from upcard.actors.execution.serialization import serialize_job
+from upcard.actors.runtime.child_process import POPEN_OPTIONS, start_watchdog
 from upcard.actors.runtime.tasks import open_nursery, run_in_thread
 from upcard.protocol.errors import RunError
 
 T = TypeVar("T")
 
-# Loky's resource tracker inherits these options. After Ctrl-C or a kill it removes the
-# workers' semaphores, and would otherwise print a warning about doing so.
-sys.warnoptions.append("ignore:resource_tracker")
+#: Its arguments are the directories from which it imports the library.
+WORKER_SCRIPT = (
+    "import sys; sys.path[:] = sys.argv[1:]; "
+    "from upcard.actors.execution.worker_process import serve_job; serve_job()"
+)
 
 
-@contextmanager
-def _chdir_to_package_directory() -> Iterator[None]:
-    """Loky starts Python with the working directory first on `sys.path`, where a
-    student's `random.py` would replace the standard library's.
-    """
-    working_directory = os.getcwd()
-    os.chdir(os.path.dirname(__file__))
-    try:
-        yield
-    finally:
-        os.chdir(working_directory)
+class WorkerTraceback(Exception):
+    """The traceback of an exception in a worker process, as text."""
 
 
 class WorkerDiedError(Exception):
@@ -46,15 +40,11 @@ class WorkerDiedError(Exception):
 
 
 class ProcessWorker(Generic[T]):
-    """One process, which starts on first use and is restarted once if it dies.
-
-    Each has its own loky executor, because one death breaks a whole executor, and
-    because every process must be told to close its job.
-    """
+    """One process, which starts on first use and is restarted once if it dies."""
 
     def __init__(self, serialized_job: bytes) -> None:
         self._serialized_job = serialized_job
-        self._executor: Any = None
+        self._process: "Optional[subprocess.Popen[bytes]]" = None
         self._cleanup = ExitStack()
 
     async def __call__(self, shoe_range: ShoeRange) -> T:
@@ -64,42 +54,52 @@ class ProcessWorker(Generic[T]):
         raise RunError(f"the worker process died twice while playing {shoe_range}")
 
     async def run_once(self, shoe_range: ShoeRange) -> T:
-        try:
-            if self._executor is None:
-                self._start_process()
-            return await self._request(shoe_range)  # type: ignore[no-any-return]
-        except BrokenExecutor:
-            self.close()
-            raise WorkerDiedError from None
+        requests: list[object] = [shoe_range]
+        if self._process is None:
+            self._start_process()
+            requests.insert(0, (sys.path, sys.argv, self._serialized_job))
+        return await self._send_requests(requests)  # type: ignore[no-any-return]
 
     async def close_job(self) -> None:
         """Let the job release its resources normally, as a bot needs."""
-        if self._executor:
-            with suppress(BrokenExecutor):  # its results are already committed
-                await self._request(None)
+        if self._process:
+            with suppress(WorkerDiedError):  # its results are already committed
+                await self._send_requests([None])
 
+    @trio.lowlevel.enable_ki_protection
     def close(self) -> None:
-        """Terminate the process."""
-        self._executor = None
-        self._cleanup.close()
+        """Terminate the process, and any processes that it has started."""
+        self._process = None
+        with suppress(OSError):  # closing the pipe flushes any unsent request
+            self._cleanup.close()
 
+    @trio.lowlevel.enable_ki_protection
     def _start_process(self) -> None:
-        child_end, parent_end = Pipe(duplex=False)
-        arguments = self._serialized_job, child_end, os.getcwd(), list(sys.path)
-        with closing(child_end), _chdir_to_package_directory():
-            self._executor = loky.ProcessPoolExecutor(
-                1, initializer=worker_process.initialize, initargs=arguments
-            )
-            self._cleanup.callback(self._executor.shutdown)
-            self._cleanup.callback(parent_end.close)  # the process then exits
-            self._executor.submit(os.getpid)  # the first task spawns the process
-        # While this process also holds the write end, loky waits forever for the rest
-        # of a result whose worker has died. It has no public way to close it.
-        self._executor._result_queue._writer.close()
+        # Relative entries go last: the working directory may have changed since this
+        # process imported the library.
+        import_path = sorted(sys.path, key=os.path.isabs, reverse=True)
+        command = [sys.executable, "-c", WORKER_SCRIPT, *import_path]
+        self._process = subprocess.Popen(command, **POPEN_OPTIONS)
+        self._cleanup.enter_context(self._process)
+        self._cleanup.callback(self._process.kill)
+        self._cleanup.enter_context(start_watchdog(self._process.pid))
 
-    async def _request(self, shoe_range: Optional[ShoeRange]) -> Any:
-        future = self._executor.submit(worker_process.handle_request, shoe_range)
-        return await run_in_thread(future.result)
+    async def _send_requests(self, requests: Sequence[object]) -> Any:
+        """Return the response to the last of `requests`, or raise its exception."""
+
+        def exchange_pickles(process: Any) -> Any:
+            process.stdin.writelines(map(pickle.dumps, requests))
+            process.stdin.flush()
+            return pickle.load(process.stdout)
+
+        try:
+            data, traceback_text = await run_in_thread(exchange_pickles, self._process)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self.close()
+            raise WorkerDiedError from None
+        if traceback_text:
+            raise pickle.loads(data) from WorkerTraceback(traceback_text)
+        return pickle.loads(data)
 
 
 @dataclass(frozen=True)

@@ -1,73 +1,56 @@
 """The code that runs inside a worker process.
 
-Loky calls one function for each range, but a job stays open between ranges, so that a
-bot keeps running. The job therefore runs in an event loop on its own thread.
+Standard input carries pickles: the parent's `sys.path`, `sys.argv` and job, then each
+range, and None to close the job. Standard output carries a response to each request.
 """
 
 import os
 import pickle
-import signal
 import sys
+import traceback
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from threading import Thread
-from typing import Optional
+from typing import Any, BinaryIO, NoReturn, Optional
 
-import loky.process_executor
+import cloudpickle
 import trio
 
-from upcard.actors.execution.job import ShoeRange
-from upcard.actors.runtime.child_process import start_watchdog
 
-_requests: "SimpleQueue[Optional[ShoeRange]]" = SimpleQueue()
-_responses: "SimpleQueue[object]" = SimpleQueue()
+def serve_job() -> NoReturn:
+    """Run the job until it is closed or fails, or until standard input ends."""
+    null_device = os.open(os.devnull, os.O_RDWR)
+    request_pipe, response_pipe = open(os.dup(0), "rb"), open(os.dup(1), "wb")
+    os.dup2(null_device, 0)
+    os.dup2(2, 1)  # a Player's prints must not mix with the responses
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[attr-defined]
+    requests: "SimpleQueue[Any]" = SimpleQueue()
+    Thread(target=_read_requests, args=(request_pipe, requests)).start()
 
+    def send_response(value: object, traceback_text: Optional[str] = None) -> None:
+        # Pickled twice, so that the parent can tell a truncated from an invalid value.
+        response = cloudpickle.dumps(value), traceback_text
+        sys.stdout.flush()
+        pickle.dump(response, response_pipe)
+        response_pipe.flush()
 
-def initialize(
-    serialized_job: bytes, parent: Connection, directory: str, import_path: list[str]
-) -> None:
-    """Start the job in `directory`. When `parent` is closed, the process ends, and so
-    does any process that user code has started.
-    """
-    if os.name == "posix":
-        os.setsid()  # so that Ctrl-C reaches only the parent
-        start_watchdog(os.getpid(), parent.fileno())
-    else:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # a Player's prints must not mix with the command's output
-    # Loky would replace a process that grows by 300 MB, and lose the open job.
-    loky.process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
-    os.chdir(directory)
-    sys.path[:] = import_path
-    Thread(target=_run_job, args=(serialized_job,), daemon=True).start()
-
-
-def handle_request(shoe_range: Optional[ShoeRange]) -> object:
-    """Return the result of `shoe_range`, or close the job if it is None."""
-    _requests.put(shoe_range)
-    response = _responses.get()
-    sys.stdout.flush()
-    if isinstance(response, BaseException):
-        raise response
-    return response
-
-
-def _run_job(serialized_job: bytes) -> None:
     async def serve_requests() -> None:
+        sys.path[:], sys.argv[:], serialized_job = requests.get()
         async with pickle.loads(serialized_job).open() as worker:
-            while shoe_range := _requests.get():
-                _responses.put(await worker(shoe_range))
+            while shoe_range := requests.get():
+                send_response(await worker(shoe_range))
 
     try:
-        _responses.put(trio.run(serve_requests))
+        send_response(trio.run(serve_requests))
     except BaseException as error:
-        _responses.put(error)
+        send_response(error, traceback.format_exc())
+    finally:
+        os._exit(0)
 
 
-def _exit_with_parent(parent: Connection) -> None:
-    with suppress(EOFError, OSError):
-        parent.recv_bytes()
+def _read_requests(pipe: BinaryIO, requests: "SimpleQueue[Any]") -> NoReturn:
+    """Exit as soon as `pipe` closes, even while a range is running."""
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            requests.put(pickle.load(pipe))
     os._exit(0)

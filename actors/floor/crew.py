@@ -125,7 +125,7 @@ class Crew:
         worker_count = self.workers or (count_cores() if is_parallel else 1)
         if worker_count == 1 or job.releases_gil:
             return LocalExecutor(worker_count)
-        from upcard.actors.execution.processes import ProcessExecutor  # loads loky
+        from upcard.actors.execution.processes import ProcessExecutor
 
         return ProcessExecutor(worker_count)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from child_processes import list_children
+from child_processes import list_workers
 
 from upcard.actors.floor import Crew, simulate
 from upcard.actors.records.tools import check_trace
@@ -42,7 +42,7 @@ def test_simulate_prints_partial_result_and_flushes_files_on_sigint(start):
         "simulate blackjack --seed 1 --workers 2 --json --log log.csv --trace run.jsonl"
     )
     wait_until(lambda: count_lines("log.csv") >= 2)
-    workers = list_children(process)
+    workers = list_workers(process)
     process.send_signal(signal.SIGINT)
     stdout, stderr = process.communicate()
     result = json.loads(stdout)
@@ -57,10 +57,18 @@ def test_simulate_prints_partial_result_and_flushes_files_on_sigint(start):
     assert count_lines("log.csv") == result["hands"] + 1
 
 
+def test_sigint_while_workers_start_prints_no_traceback(start):
+    process = start("simulate blackjack --workers 2", start_new_session=True)
+    wait_until(lambda: list_workers(process))
+    assert process.pid not in [os.getpgid(each.pid) for each in list_workers(process)]
+    os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+    assert (process.communicate()[1], process.returncode) == ("Interrupted.\n", 130)
+
+
 def test_workers_exit_when_parent_is_killed(start):
     process = start("simulate blackjack --workers 2 --log log.csv")
     wait_until(lambda: count_lines("log.csv") >= 2)
-    workers = list_children(process)
+    workers = list_workers(process)
     process.kill()
     assert len(workers) == 2
     wait_until(lambda: not any(map(is_running, workers)))

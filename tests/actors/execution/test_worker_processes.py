@@ -1,14 +1,13 @@
 """Local worker processes: startup, cancellation and failures."""
 import os
+import pickle
 import subprocess
 import sys
-import time
-from multiprocessing.connection import Connection
 from pathlib import Path
 
 import pytest
 import trio
-from child_processes import list_children
+from child_processes import list_children, list_workers
 
 from upcard.actors import blackjack
 from upcard.actors.floor import Crew, simulate, simulate_async
@@ -36,11 +35,11 @@ async def test_cancellation_flushes_log_and_terminates_workers():
 
 
 def test_simulate_retries_shoes_of_killed_workers():
-    killed_workers, initial_children = [], set(list_children())
+    killed_workers = []
 
     def kill_workers_once(result):
         if result.hands and not killed_workers:
-            killed_workers.extend(set(list_children()) - initial_children)
+            killed_workers.extend(list_workers())
             for worker in killed_workers:
                 worker.kill()
 
@@ -63,27 +62,31 @@ def test_simulate_fails_when_worker_dies_twice_on_same_shoes():
 def test_worker_death_during_a_result_is_detected():
     class TruncatingPlayer(blackjack.Player):
         def decide(self, turn):
-            def send_first_bytes(connection, data):
-                os.write(connection.fileno(), len(data).to_bytes(4, "big") + b"x")
+            def send_first_bytes(value, file):
+                os.write(file.fileno(), pickle.dumps(value)[:20])
                 os._exit(1)
 
-            Connection._send_bytes = send_first_bytes
+            pickle.dump = send_first_bytes
             return "stand"
 
     with pytest.raises(RunError, match="worker process died twice"):
         simulate(CLASSROOM_RULES, TruncatingPlayer, hands=1000, crew=TWO_WORKERS)
 
 
-def test_worker_keeps_running_when_a_player_uses_much_memory():
-    class LargePlayer(blackjack.Player):
-        def decide(self, turn):
-            if not hasattr(sys, "large_table"):
-                sys.large_table = b"x" * 350_000_000
-                time.sleep(1.1)  # loky measures memory at most once a second
-            return "stand"
-
-    result = simulate(CLASSROOM_RULES, LargePlayer, hands=60_000, crew=TWO_WORKERS)
-    assert result.hands == 60_000
+def test_script_without_main_guard_starts_workers_and_keeps_process_state(write):
+    script = """import sys
+events, options = [], list(sys.warnoptions)
+sys.addaudithook(lambda event, _: event == "os.chdir" and events.append(event))
+from upcard.actors.floor import Crew, simulate
+result = simulate(hands=9000, crew=Crew(workers=2))
+print(result.hands, events, sys.warnoptions == options)"""
+    Path("scripts").mkdir()
+    write("random.py", "raise SystemExit('the wrong random was imported')")
+    output = subprocess.check_output(
+        [sys.executable, write("scripts/no_main_guard.py", script)],
+        env=os.environ | {"PYTHONPATH": os.path.relpath(os.environ["PYTHONPATH"])},
+    )
+    assert output.split() == [b"9000", b"[]", b"True"]
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -95,10 +98,3 @@ def test_actor_exception_reports_shoe_round_and_seed(workers):
     location = r"\(shoe 40, round \d+, seed 12\)"
     with pytest.raises(RunError, match=f"^player1 crashed.*ZeroDivision.*{location}$"):
         simulate(CLASSROOM_RULES, CrashingPlayer, seed=12, crew=Crew(workers=workers))
-
-
-def test_workers_start_from_script_without_main_guard(write):
-    script = """from upcard.actors.floor import Crew, simulate
-print(simulate(hands=9000, crew=Crew(workers=2)).hands)"""
-    output = subprocess.check_output([sys.executable, write("script.py", script)])
-    assert output.split() == [b"9000"]
