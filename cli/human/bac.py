@@ -73,6 +73,8 @@ class HumanBacPlayer(Player):
         """Apply a message of a saved game, with no output."""
         if isinstance(message, Settled):
             self._record_result(message)
+        elif isinstance(message, Reshuffled):
+            self.view.shoe_start_index = len(self.view.winners)
 
     def restore_log(self, log: SavedLog) -> None:
         """Add the rounds in `log` to the bankroll's history and to the scoreboard."""
@@ -85,6 +87,7 @@ class HumanBacPlayer(Player):
             self.view.winners.append(winner.lower())
 
     def on_reshuffled(self, message: Reshuffled) -> None:
+        self.restore(message)
         if self.account.round_count:
             self.view.show_notice("The dealer shuffles.", "dim")
 

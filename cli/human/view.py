@@ -107,6 +107,8 @@ class BacView(View):
     def __init__(self) -> None:
         super().__init__()
         self.winners: list[str] = []
+        #: The index in `winners` of the current shoe's first round.
+        self.shoe_start_index = 0
 
     @abstractmethod
     async def show_result(self, result: bac.Settled) -> None:

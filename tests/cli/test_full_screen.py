@@ -154,7 +154,10 @@ def test_two_people_take_turns(open_terminal):
 def test_bac_shows_scoreboard_and_last_round(open_terminal):
     terminal = open_terminal("play bac --name [/b] --hands 2 --cards 9,2,K,K,2,9,K,K")
     assert "Welcome to Bac, [/b]." in terminal.wait_for_text("played 2 rounds")
-    terminal.send_keys("t\x1b")
+    terminal.send_keys("t")
+    terminal.wait_for_text("Your bet on Tie")
+    terminal.send_keys("\x1b")  # with a letter directly after it, this is an Alt chord
+    terminal.wait_for_text("Which hand will win?")
     terminal.send_keys("p10\rba\r")
     text = terminal.wait_for_text("Game over: you have doubled your money")
     assert "P:1 B:1 T:0" in text and "P B · " in text and "$2,020.00" in text
@@ -232,15 +235,40 @@ def test_screen_has_no_styles_with_no_color(open_terminal):
     assert not re.search(r"\x1b\[[\d;]*m", terminal.output)
 
 
-def test_first_screen_does_not_import_numpy(open_terminal):
+def test_first_screen_does_not_wait_for_slow_imports(open_terminal):
     line = f"{PLAY_CASINO} --coach --count hi-lo"
     terminal = open_terminal(line, PYTHONPROFILEIMPORTTIME="1")
-    terminal.wait_for_text("Your bet")
+    terminal.wait_until(lambda: "Your bet" in terminal.output)
     assert "rich.live" in terminal.output and "numpy" not in terminal.output
+    assert "prompt_toolkit" not in terminal.output.partition("Your bet")[0]
 
 
 def test_big_road_turns_right_below_sixth_row_and_marks_ties():
     road = build_big_road(["banker"] * 7 + ["player", "tie", "player"])
     banker_cells = [(0, row) for row in range(6)] + [(1, 5)]
     assert list(road) == [*banker_cells, (1, 0), (1, 1)]
-    assert [cell for cell, marker in road.items() if marker.precedes_tie] == [(1, 0)]
+    assert [cell for cell, marker in road.items() if marker.has_tie] == [(1, 0)]
+
+
+@pytest.mark.parametrize(
+    "winners, expected",
+    [
+        (["tie"], {(0, 0): ("tie", False)}),
+        (
+            ["tie", "tie", "banker", "banker"],
+            {(0, 0): ("banker", True), (0, 1): ("banker", False)},
+        ),
+    ],
+)
+def test_big_road_keeps_opening_tie(winners, expected):
+    assert build_big_road(winners) == expected
+
+
+def test_big_road_marks_opening_tie_and_restarts_with_each_shoe(open_terminal):
+    options = "--reshuffle-below 41 --cards 8,8,K,K,7,9,Q,Q"  # three rounds in a shoe
+    terminal = open_terminal(f"play bac --name A --bet 1 {options}")
+    terminal.wait_for_text("Which hand will win?")
+    terminal.send_keys("pp0")  # a key that is typed ahead skips the animation
+    assert "B/· " in terminal.wait_for_text("P:0 B:1 T:1")
+    terminal.send_keys("p0")
+    assert "B/" not in terminal.wait_for_text("P:0 B:0 T:0")

@@ -82,9 +82,10 @@ class BacScreen(ScreenView, BacView):
 
     def draw_game_panel(self, canvas: Canvas, region: Region) -> None:
         winners = self.winners[:-1] if self.is_dealing else self.winners
-        totals = " ".join(f"{side[0].upper()}:{winners.count(side)}" for side in SIDES)
         left, right = region.split_left(region.width * 2 // 5 + 1)
         content = draw_heading(canvas, left, "Bead plate")
         scoreboard.draw_grid(canvas, content, scoreboard.build_bead_plate(winners))
+        winners = winners[self.shoe_start_index :]
+        totals = " ".join(f"{side[0].upper()}:{winners.count(side)}" for side in SIDES)
         content = draw_heading(canvas, right, f"Big road  {totals}")
         scoreboard.draw_grid(canvas, content, scoreboard.build_big_road(winners))

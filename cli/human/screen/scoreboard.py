@@ -12,7 +12,7 @@ SIDE_COLORS = {"player": "dodger_blue1", "banker": "red1", "tie": "green3"}
 
 class Marker(NamedTuple):
     winner: str
-    precedes_tie: bool = False
+    has_tie: bool = False
 
 
 #: Markers by (column, row).
@@ -25,14 +25,17 @@ def build_bead_plate(winners: Sequence[str]) -> Grid:
 
 
 def build_big_road(winners: Sequence[str]) -> Grid:
-    """Return a column for each streak. A streak that cannot descend turns right."""
+    """Return a column for each streak. A streak that cannot descend turns right.
+
+    A tie marks the previous win. An opening tie marks the first win, once there is one.
+    """
     grid: Grid = {}
     start_column, column, row = -1, 0, 0
     for winner in winners:
         previous = grid.get((column, row))
         if winner == TIE:
             if previous:
-                grid[column, row] = Marker(previous.winner, precedes_tie=True)
+                grid[column, row] = Marker(previous.winner, has_tie=True)
             continue
         if not previous or previous.winner != winner:
             start_column += 1
@@ -43,8 +46,8 @@ def build_big_road(winners: Sequence[str]) -> Grid:
             column += 1
         else:
             row += 1
-        grid[column, row] = Marker(winner)
-    return grid
+        grid[column, row] = Marker(winner, has_tie=not previous and winners[0] == TIE)
+    return grid or build_bead_plate(winners[:1])
 
 
 def draw_grid(canvas: Canvas, region: Region, grid: Grid) -> None:
@@ -58,7 +61,7 @@ def draw_grid(canvas: Canvas, region: Region, grid: Grid) -> None:
             if marker := grid.get((column, row)):
                 style = f"bold {SIDE_COLORS[marker.winner]}"
                 parts.append((marker.winner[0].upper(), style))
-                parts.append(("/" if marker.precedes_tie else " ", SIDE_COLORS[TIE]))
+                parts.append(("/" if marker.has_tie else " ", SIDE_COLORS[TIE]))
             else:
                 parts.append(("· ", "dim"))
         canvas.write(region.get_row(row), *parts)
