@@ -24,6 +24,9 @@ MAX_CONSOLE_WIDTH = 100
 #: The columns and rows that the full-screen table needs.
 MIN_SCREEN_SIZE = (80, 24)
 
+#: Windows console constants. The mode is the default one, with escape sequences.
+STD_OUTPUT_HANDLE, VIRTUAL_TERMINAL_MODE = -11, 0b111
+
 FACE_DOWN_STYLE = "bright_white on blue"
 
 #: Control codes, line separators, bidirectional overrides and surrogates.
@@ -43,6 +46,13 @@ ASCII_FALLBACKS = str.maketrans(
 def configure_standard_streams() -> None:
     """Make standard input, output and error accept any text without an exception."""
     codecs.register_error("ascii_fallback", _replace_unencodable)
+    if sys.platform == "win32":
+        import ctypes
+
+        # cmd.exe starts a program with escape sequences disabled.
+        kernel32 = ctypes.windll.kernel32
+        handle = kernel32.GetStdHandle(STD_OUTPUT_HANDLE)
+        kernel32.SetConsoleMode(handle, VIRTUAL_TERMINAL_MODE)
     if sys.stderr is None:  # closed by the parent process
         sys.stderr = open(os.devnull, "w", encoding="utf-8")
     if isinstance(sys.stdin, io.TextIOWrapper):

@@ -1,12 +1,16 @@
 """Shell quoting, stream encodings, closed streams and non-UTF-8 file names."""
+import ctypes
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from upcard.cli.command_line import join_arguments
+from upcard.cli.terminal import configure_standard_streams
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="requires Linux")
 UPCARD = [sys.executable, "-m", "upcard.cli"]
@@ -43,6 +47,30 @@ def test_argument_is_quoted_for_cmd(argument, expected):
 
 def test_argument_is_quoted_for_posix_shell():
     assert join_arguments(["upcard", "T 6"], "darwin") == "upcard 'T 6'"
+
+
+def test_windows_console_is_set_to_accept_escape_sequences(monkeypatch):
+    windll = Mock(**{"kernel32.GetStdHandle": {-11: "output"}.get})
+    with monkeypatch.context() as patch:
+        patch.setattr(ctypes, "windll", windll, raising=False)
+        patch.setattr(sys, "platform", "win32")
+        for name in ("stdin", "stdout", "stderr"):
+            patch.setattr(sys, name, Mock())
+        configure_standard_streams()
+    windll.kernel32.SetConsoleMode.assert_called_once_with("output", 1 | 2 | 4)
+
+
+def test_checkout_imports_without_symlinks():
+    root = Path(__file__).parents[2]
+    Path(".src/upcard").mkdir(parents=True)
+    shutil.copy(root / ".src/upcard/__init__.py", ".src/upcard")
+    shutil.copytree(root / "protocol", "protocol")
+    Path(".src/upcard/protocol").write_text("../../protocol")  # as Git writes a link
+    script = "import upcard.protocol; print(upcard.protocol.__file__)"
+    output = subprocess.check_output(
+        [sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": ".src"}
+    )
+    assert Path(output.decode().strip()).samefile("protocol/__init__.py")
 
 
 def test_cp1252_output_shows_suits_as_letters():
