@@ -73,6 +73,17 @@ def test_checkout_imports_without_symlinks():
     assert Path(output.decode().strip()).samefile("protocol/__init__.py")
 
 
+def test_checkout_does_not_hide_copy_earlier_on_import_path(write):
+    Path("installed/upcard").mkdir(parents=True)  # a namespace package, as in a wheel
+    write("installed/upcard/protocol.py", "print('installed')")
+    import_path = os.pathsep.join(["installed", os.environ["PYTHONPATH"]])
+    output = subprocess.check_output(
+        [sys.executable, "-c", "import upcard.protocol"],
+        env=os.environ | {"PYTHONPATH": import_path},
+    )
+    assert output.split() == [b"installed"]
+
+
 def test_cp1252_output_shows_suits_as_letters():
     command_line = "play blackjack --cards AS,9H,KD,8C --hands 1"
     output = run_with_encoding(command_line, "cp1252")
