@@ -66,6 +66,10 @@ class Rules(Struct, frozen=True, tag_field="game"):
         """Return the standard features of the casino game that these rules disable."""
         return []
 
+    def list_warnings(self) -> list[str]:
+        """Return the sentences that open a result, if the game is not the usual one."""
+        return []
+
     def find_unmet_requirements(self) -> dict[str, str]:
         """Map each enabled setting that has no effect to the settings it requires."""
         return {}

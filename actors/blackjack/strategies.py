@@ -15,6 +15,7 @@ from upcard.actors.reprs import format_repr
 from upcard.actors.strategy.chart_loader import create_built_in_chart, load_chart
 from upcard.actors.strategy.charts.chart import Chart
 from upcard.actors.strategy.charts.sources import split_chart_paths
+from upcard.actors.strategy.counting.built_in import find_built_in_system
 from upcard.actors.strategy.counting.counter import CardCounter, build_count_tables
 from upcard.actors.strategy.counting.ramp import FLAT_RAMP, Ramp
 from upcard.actors.strategy.counting.resolution import resolve_counting_system
@@ -95,6 +96,14 @@ class Strategy(base.Strategy):
             strategy = replace(strategy, ramp=replace(self.ramp, steps=tuple(steps)))
         other_player = Strategy("basic", chart=create_built_in_chart(rules, "basic"))
         return base.TableLayout(strategy, (other_player,) * self.other_players, True)
+
+    def compute_exact_mean(self, rules: Rules) -> Optional[float]:
+        # Imported lazily, because numpy is slow to import.
+        from upcard.actors.strategy.solver import solver
+
+        return (
+            None if self.system else solver(rules, self.unit).compute_mean(self.chart)
+        )
 
     @property
     def counts_cards(self) -> bool:
@@ -254,6 +263,8 @@ def strategy(
         name += f" ({', '.join(phrases)})"
     paths = [part for source in sources for part in split_chart_paths(source)]
     paths += [] if count is None else [str(count)]
+    has_count_file = count is not None and not find_built_in_system(count)
+    keeps_file_indices = has_count_file and indices is None
     return Strategy(
         name,
         chart=loaded_chart,
@@ -264,6 +275,6 @@ def strategy(
         wong_out=exit_count,
         other_players=other_player_count,
         spots=spot_count,
-        lacks_indices=bool(system and indices is None and not system.has_indices),
+        lacks_indices=keeps_file_indices and not (system and system.has_indices),
         input_paths=tuple(map(os.path.abspath, filter(os.path.isfile, paths))),
     )

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
-from math import comb
+from math import comb, nan
 
 from upcard.actors.engines.comparison_job import ComparisonBatch
 from upcard.actors.floor.contenders import Contender, is_counter
@@ -14,6 +15,7 @@ from upcard.actors.floor.differences import (
     get_return_rows,
 )
 from upcard.actors.floor.result import RUN_KEYS, Result
+from upcard.actors.player.base import Strategy
 from upcard.actors.records.reportable import Reportable
 from upcard.actors.reprs import format_repr
 from upcard.actors.rows import TableRow, Tables
@@ -53,6 +55,23 @@ class Comparison(Reportable):
     def is_ranked_by_score(self) -> bool:
         """A counter's return per $1 would favour a ramp that almost never bets."""
         return any(is_counter(result.player_config) for result in self.results)
+
+    @cached_property
+    def exact_means(self) -> dict[int, float]:
+        """The exact return of a fresh shoe's first round, by index of `results`.
+
+        It omits user code, and is empty if the comparison `is_ranked_by_score`.
+        """
+        if self.is_ranked_by_score:
+            return {}
+        configs = enumerate(result.player_config for result in self.results)
+        return {
+            index: mean
+            # Equal rules are adjacent, so that each is solved once.
+            for index, config in sorted(configs, key=lambda item: repr(item[1].rules))
+            if isinstance(config.player, Strategy) and not config.is_user_code
+            if (mean := config.player.compute_exact_mean(config.rules)) is not None
+        }
 
     @property
     def ranking(self) -> list[int]:
@@ -150,6 +169,7 @@ class Comparison(Reportable):
         run_keys = set(RUN_KEYS) - {"rules", "shoes"}
         data = {k: v for k, v in result.as_dict().items() if k not in run_keys}
         data["rank"] = self.ranking.index(index) + 1
+        data["exact_mean"] = self.exact_means.get(index)
         data["labels"] = dict(self.contenders[index].labels)
         if is_counter(result.player_config):
             data["ramp"] = str(getattr(result.player_config.player, "ramp"))
@@ -168,6 +188,7 @@ class Comparison(Reportable):
         return {
             "rank": self.ranking.index(index) + 1,
             **self.results[index].build_summary_row(),
+            "exact_mean": self.exact_means.get(index, nan),
             # The prefix prevents a collision with another column, such as `player`.
             **{f"label_{name}": text for name, text in labels.items()},
         }

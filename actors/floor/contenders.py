@@ -22,7 +22,7 @@ class Contender:
 
     With a `spread`, a counter that has no ramp gets the best one whose maximum bet is
     at most `spread` times its minimum. `labels`, such as `{"penetration": "75%"}`, are
-    appended to its name. A report plots the results against the last label.
+    appended to its name. A report plots the results against the last numeric label.
     """
 
     player: AnyPlayer = None

@@ -7,7 +7,7 @@ from typing import Optional
 
 from upcard.actors.reprs import describe_estimate, format_repr
 from upcard.actors.rows import TableRow, build_estimate_columns
-from upcard.actors.statistics.advantage import SCORE_SCALE
+from upcard.actors.statistics.advantage import SCORE_SCALE, compute_signed_score
 from upcard.actors.statistics.intervals import Interval
 from upcard.actors.statistics.tally import HANDS, NET, WAGERED, Moments, Ratio, Tally
 
@@ -79,11 +79,6 @@ class Difference:
 def get_return_rows(contender_index: int) -> Ratio:
     """Each contender has three consecutive rows in the joint moments."""
     return 3 * contender_index + NET, 3 * contender_index + WAGERED
-
-
-def compute_signed_score(sharpe_ratio: float) -> float:
-    """Return SCORE, negated for a negative `sharpe_ratio` so that it is monotonic."""
-    return SCORE_SCALE * sharpe_ratio * abs(sharpe_ratio)
 
 
 def compute_score_difference(

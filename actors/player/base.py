@@ -116,6 +116,10 @@ class Strategy:
         """Return a sentence for each caveat of this strategy under `rules`."""
         return []
 
+    def compute_exact_mean(self, rules: Any) -> Optional[float]:
+        """Return the exact return of a fresh shoe's first round, if it is solvable."""
+        return None
+
     @property
     def counts_cards(self) -> bool:
         return False

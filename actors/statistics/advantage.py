@@ -8,7 +8,11 @@ from typing import Optional
 
 from upcard.actors.reprs import describe_estimate, format_repr
 from upcard.actors.rows import TableRow, build_estimate_columns
-from upcard.actors.statistics.bet_sizing import compute_growth, maximize_growth
+from upcard.actors.statistics.bet_sizing import (
+    BetLimits,
+    compute_growth,
+    maximize_growth,
+)
 from upcard.actors.statistics.count_rows import CountRow, build_count_rows
 from upcard.actors.statistics.edge_model import fit_edge_model
 from upcard.actors.statistics.hourly import HourlyFigures, compute_hourly_figures
@@ -118,6 +122,11 @@ class Advantage:
         """A limit is 0 if the corresponding win rate is not positive."""
         return self._transform_interval(lambda ratio: SCORE_SCALE / _compute_n0(ratio))
 
+    @property
+    def signed_score_interval(self) -> Optional[Interval]:
+        """A limit is negative if the corresponding win rate is."""
+        return self._transform_interval(compute_signed_score)
+
     def risk_of_ruin(self, bankroll: int) -> Optional[float]:
         """Return the probability of ever losing `bankroll` cents with a fixed unit."""
         ratio = self._sharpe_ratio
@@ -189,10 +198,10 @@ class Advantage:
     def compute_kelly_ramp(self, bankroll: int, spread: float) -> Optional[KellyRamp]:
         """Return the ramp that grows `bankroll` fastest on the rounds that had a bet.
 
-        The maximum bet is at most `spread` times the minimum, and a count that was only
-        watched has a bet of 0. Returns None if no such ramp has positive growth, or
-        unless the simulated ramp `is_winning`: bets fitted to noisy edges appear to
-        grow even in a losing game.
+        Bets range from `unit`, the table minimum, to `spread` times that. A count that
+        was only watched has a bet of 0. Returns None if no such ramp has positive
+        growth, or unless the simulated ramp `is_winning`: bets fitted to noisy edges
+        appear to grow even in a losing game.
         """
         if not self.is_winning:
             return None
@@ -200,7 +209,8 @@ class Advantage:
         low, high = rows[0].true_count, rows[-1].true_count
         if not (model := fit_edge_model(self.tally, (low, high))):
             return None
-        bets = maximize_growth(model, bankroll, spread) * (model.frequencies > 0)
+        limits = BetLimits(self.unit, round(spread * self.unit))
+        bets = maximize_growth(model, bankroll, limits) * (model.frequencies > 0)
         growth = float(compute_growth(model, bets, bankroll))
         by_count = {row.true_count: int(bets[row.true_count - low]) for row in rows}
         return KellyRamp(by_count, growth) if growth > 0 else None
@@ -218,6 +228,11 @@ class Advantage:
         units = self.units_per_100, self.units_per_100_interval
         win_rate = describe_estimate("units per 100", *units, "+.3f")
         return format_repr(self, f"hands {self.tally.hands:,}", win_rate)
+
+
+def compute_signed_score(sharpe_ratio: float) -> float:
+    """Return SCORE, negated for a negative `sharpe_ratio` so that it is monotonic."""
+    return SCORE_SCALE * sharpe_ratio * abs(sharpe_ratio)
 
 
 def _compute_n0(sharpe_ratio: float) -> float:

@@ -11,9 +11,8 @@ from statistics import NormalDist
 import numpy as np
 
 from upcard.actors.statistics.edge_model import EdgeModel
-from upcard.protocol.money import DOLLAR
 
-#: The number of scales, and of minimum bets, that a search tries.
+#: The number of scales that a search tries.
 GRID_SIZE = 4000
 
 #: Standard errors by which a fitted win is lowered. The factor √2 adds the error of an
@@ -37,6 +36,11 @@ class BetLimits:
     def highest_bet(self) -> int:
         return self.maximum // self.chip * self.chip
 
+    def round_bets(self, bets: np.ndarray) -> np.ndarray:
+        """Return the nearest allowed bet to each of `bets`."""
+        bets = np.rint(bets / self.chip) * self.chip
+        return np.clip(bets, self.lowest_bet, self.highest_bet).astype(np.int64)
+
 
 def list_candidates(model: EdgeModel, limits: BetLimits) -> np.ndarray:
     """Return one ramp per row, from flat minimum bets up to the highest win."""
@@ -45,8 +49,7 @@ def list_candidates(model: EdgeModel, limits: BetLimits) -> np.ndarray:
     if (positive := fractions[fractions > 0]).size:
         bounds = limits.lowest_bet / positive[-1], limits.highest_bet / positive[0]
         scales = np.geomspace(*bounds, GRID_SIZE)
-    bets = np.rint(np.outer(scales, fractions) / limits.chip) * limits.chip
-    return np.clip(bets, limits.lowest_bet, limits.highest_bet).astype(np.int64)
+    return limits.round_bets(np.outer(scales, fractions))
 
 
 def maximize_score(model: EdgeModel, limits: BetLimits) -> np.ndarray:
@@ -56,13 +59,9 @@ def maximize_score(model: EdgeModel, limits: BetLimits) -> np.ndarray:
     return np.asarray(candidates[ratios.argmax()])
 
 
-def maximize_growth(model: EdgeModel, bankroll: int, spread: float) -> np.ndarray:
-    """Return the cents, within a ratio of `spread`, that maximize log growth."""
-    minimums = np.geomspace(DOLLAR, bankroll, GRID_SIZE)[:, np.newaxis]
-    kelly_bets = bankroll * model.kelly_fractions
-    candidates = np.rint(np.clip(kelly_bets, minimums, spread * minimums))
-    best_index = compute_growth(model, candidates, bankroll).argmax()
-    return np.asarray(candidates[best_index], np.int64)
+def maximize_growth(model: EdgeModel, bankroll: int, limits: BetLimits) -> np.ndarray:
+    """Return the cents within `limits` that maximize the log growth of `bankroll`."""
+    return limits.round_bets(bankroll * model.kelly_fractions)
 
 
 def compute_growth(model: EdgeModel, bets: np.ndarray, bankroll: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 `Reportable`, in the library, calls both functions by name.
 """
 
+import warnings
 from html import escape
 from pathlib import Path
 from typing import Optional
@@ -10,9 +11,10 @@ from typing import Optional
 import jinja2
 import matplotlib.style
 
+from upcard.cli.report.figures import STYLE
 from upcard.cli.report.plots import create_plots
 from upcard.cli.views.dispatch import render_result
-from upcard.cli.views.document import Document, Table
+from upcard.cli.views.document import ChartCell, Document, Table
 from upcard.protocol import __version__
 
 #: The most columns, and characters in a row, that fit in half of the page's width.
@@ -20,6 +22,9 @@ MAX_HALF_WIDTH_COLUMNS, MAX_HALF_WIDTH_CHARACTERS = 6, 60
 
 #: A longer cell is text, such as a contender's name, and may wrap.
 MAX_NUMBER_LENGTH = 26
+
+#: In em: a digit of a wide font, a cell's padding, and a column of text that wraps.
+CHARACTER_WIDTH, PADDING_WIDTH, TEXT_WIDTH = 0.64, 0.4, 7
 
 #: The handler fits the frame to its content, which needs `allow-same-origin`. No script
 #: may run inside the frame.
@@ -37,8 +42,10 @@ def render_page(
     result: object, document: Optional[Document] = None, repeat_command: str = ""
 ) -> str:
     """Return the report of `result`. `document` defaults to its registered view."""
-    with matplotlib.style.context("default"):  # ignores and preserves the user's style
-        plots = create_plots(result)
+    # This ignores and preserves the user's style.
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        plots = [(plot.title, plot.export_data_uri()) for plot in create_plots(result)]
     source = Path(__file__).with_name("page.html").read_text("utf-8")
     template = jinja2.Template(source, autoescape=True, trim_blocks=True)
     return template.render(
@@ -47,6 +54,7 @@ def render_page(
         repeat_command=repeat_command,
         version=__version__,
         choose_layout=_choose_layout,
+        compute_min_width=_compute_min_width,
         max_number_length=MAX_NUMBER_LENGTH,
     )
 
@@ -59,6 +67,21 @@ def _choose_layout(table: Table) -> str:
         return "dense"
     row_length = sum(max(len(str(c)) for c in column) for column in zip(*table.rows))
     return "wide" if row_length > MAX_HALF_WIDTH_CHARACTERS else ""
+
+
+def _compute_min_width(table: Table) -> float:
+    """Return the width of `table` in em, with a line break wherever one is allowed."""
+
+    def compute_cell_width(cell: object) -> float:
+        if isinstance(cell, ChartCell):
+            return CHARACTER_WIDTH * max(2, *map(len, cell.list_parts()))
+        if len(str(cell)) > MAX_NUMBER_LENGTH:
+            return TEXT_WIDTH
+        return CHARACTER_WIDTH * max(map(len, str(cell).split(" ")))
+
+    columns = zip(table.header, *table.rows)
+    widths = (max(map(compute_cell_width, column)) for column in columns)
+    return round(sum(width + PADDING_WIDTH for width in widths), 1)
 
 
 def render_iframe(result: object) -> str:

@@ -27,7 +27,7 @@ DEFAULT_COUNTER_PREFIX = "basic, counting "
 
 
 def render_comparison(comparison: Comparison) -> Document:
-    sentences = [_describe_shoes(comparison)]
+    sentences = [*_format_exact_verdict(comparison), _describe_shoes(comparison)]
     if comparison.is_ranked_by_score:
         sentences.append(
             "SCORE is the dollars won per 100 rounds on a $10,000 bankroll, bet at "
@@ -38,6 +38,8 @@ def render_comparison(comparison: Comparison) -> Document:
         tables = [_build_return_ranking(comparison)]
     else:
         tables = _build_pairwise_tables(comparison)
+    if comparison.exact_means:
+        tables.append(_build_exact_table(comparison))
     warnings = (
         warning
         for result in comparison.results
@@ -45,13 +47,42 @@ def render_comparison(comparison: Comparison) -> Document:
         for warning in player.list_warnings(result.rules)
     )
     sentences += dict.fromkeys(warnings)
+    rule_warnings = (w for r in comparison.results for w in r.rules.list_warnings())
     headline = _describe_top_two(comparison)
     return Document(
         format_headline(headline, comparison.results[0].complete),
-        sentences,
+        [*dict.fromkeys(rule_warnings), *sentences],
         tables,
         _build_metadata(comparison),
     )
+
+
+def _rank_exact_means(comparison: Comparison) -> list[tuple[str, float]]:
+    """Return the name and exact return of each solved contender, best first."""
+    means = sorted(comparison.exact_means.items(), key=lambda item: (-item[1], item[0]))
+    return [(comparison.results[i].player_config.name, mean) for i, mean in means]
+
+
+def _format_exact_verdict(comparison: Comparison) -> list[str]:
+    """Return a sentence that compares the two best exact returns, if there are two."""
+    if len(means := _rank_exact_means(comparison)) < 2:
+        return []
+    first, second = (_bracket_name(name) for name, _ in means[:2])
+    margin = f"{means[0][1] - means[1][1]:.4%}"
+    if margin == f"{0:.4%}":
+        return [f"Off the top, {first} and {second} have the same exact return."]
+    return [f"Off the top, {first} is better than {second} by exactly {margin}."]
+
+
+def _build_exact_table(comparison: Comparison) -> Table:
+    means = _rank_exact_means(comparison)
+    rows = [(name, format_percent(mean, 4)) for name, mean in means]
+    note = "Off the top is the first round of a fresh shoe, so the cut has no effect."
+    return Table(("Off the top", "Exact return"), rows, note=note)
+
+
+def _bracket_name(name: str) -> str:
+    return f"[{name}]" if "," in name else name
 
 
 def _describe_shoes(comparison: Comparison) -> str:
@@ -104,6 +135,11 @@ def _build_pairwise_tables(comparison: Comparison) -> list[Table]:
     ]
 
 
+def list_ranked_labels(comparison: Comparison) -> list[str]:
+    """Return the rank and name of each contender, best first."""
+    return [label for label, *_ in _list_ranked_results(comparison)]
+
+
 def _list_ranked_results(comparison: Comparison) -> list[tuple[str, Result, str, str]]:
     """Return each label, result, difference from the best, and verdict, best first."""
     ranking, rows = comparison.ranking, []
@@ -111,12 +147,12 @@ def _list_ranked_results(comparison: Comparison) -> list[tuple[str, Result, str,
         result, cells = comparison.results[index], ("", "")
         if rank > 1:
             cells = _format_difference(comparison.compute_difference(index, ranking[0]))
-        name = _shorten_name(comparison, result.player_config.name)
+        name = shorten_name(comparison, result.player_config.name)
         rows.append((f"{rank}. {name}", result, *cells))
     return rows
 
 
-def _shorten_name(comparison: Comparison, name: str) -> str:
+def shorten_name(comparison: Comparison, name: str) -> str:
     """Omit the default chart from `name` if every contender is a counter with it."""
     names = (result.player_config.name for result in comparison.results)
     is_shared = all(each.startswith(DEFAULT_COUNTER_PREFIX) for each in names)
@@ -217,10 +253,8 @@ def _describe_verdicts(comparison: Comparison) -> str:
 def _describe_top_two(comparison: Comparison) -> str:
     """Return a sentence that compares the two contenders with the highest ranks."""
     difference = comparison.compute_difference(*comparison.ranking[:2])
-    names = [
-        _shorten_name(comparison, n) for n in (difference.first, difference.second)
-    ]
-    first, second = (f"[{name}]" if "," in name else name for name in names)
+    names = [shorten_name(comparison, n) for n in (difference.first, difference.second)]
+    first, second = map(_bracket_name, names)
     if not (difference.better and difference.interval):
         return f"Between {first} and {second}: {difference.verdict}."
     if difference.score_interval:

@@ -184,14 +184,18 @@ def _build_count_table(
         note = "Kelly bets are withheld: this run does not show that the ramp wins."
         return Table(header, rows, note=note)
     kelly_ramp = advantage.compute_kelly_ramp(risk.bankroll_cents, risk.spread)
+    minimum = format_dollars(advantage.unit)
     if not kelly_ramp:
-        note = f"No ramp with a spread of {risk.spread:g} makes this bankroll grow."
+        note = (
+            f"No ramp from {minimum} with a spread of {risk.spread:g} makes this "
+            "bankroll grow."
+        )
         return Table(header, rows, note=note)
     for cells, bet_cents in zip(rows, kelly_ramp.bets.values()):
         cells.append(format_dollars(bet_cents) if bet_cents else "watch")
     note = (
-        f"Kelly bets are per hand, with a spread of {risk.spread:g}, on the rounds "
-        "that this run played. They are fitted to these edges; upcard ramp measures "
-        "its bets on other shoes."
+        f"Kelly bets are per hand, from the table minimum (--bet) of {minimum} to "
+        f"{risk.spread:g} times that (--spread), on the rounds that this run played. "
+        "They are fitted to these edges; upcard ramp measures its bets on other shoes."
     )
     return Table([*header, "Kelly bet"], rows, note=note)

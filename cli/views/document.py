@@ -13,6 +13,10 @@ class ChartCell:
     move: str
     is_mistake: bool = False
 
+    def list_parts(self) -> list[str]:
+        """Return the displayed text, split where a line may break: after each `/`."""
+        return (self.code + "*" * self.is_mistake).replace("/", "/ ").split(" ")
+
 
 @dataclass(frozen=True)
 class Table:

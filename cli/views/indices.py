@@ -16,19 +16,20 @@ from upcard.actors.strategy.indices import IndexAnalysis, IndexPlay
 from upcard.actors.strategy.indices.shoes import REFERENCE_RAMP
 from upcard.cli.views.document import ChartCell, Document, Table
 from upcard.cli.views.formatting import format_rules
-from upcard.protocol.blackjack.rules import DOUBLE, SPLIT, STAND, SURRENDER
+from upcard.cli.views.solutions.blackjack import list_legend_entries
+from upcard.protocol.blackjack.rules import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 
-#: In order of precedence.
-LETTER_BY_MOVE = {SURRENDER: "R", SPLIT: "P", DOUBLE: "D", STAND: "S"}
+LETTER_BY_MOVE = {SURRENDER: "R", SPLIT: "P", DOUBLE: "D", STAND: "S", HIT: "H"}
 PARTICIPLE_BY_ROUNDING = {
     "floor": "floored",
     "truncate": "truncated",
     "round": "rounded",
 }
-CHART_NOTE = (
-    "S2: stand at a {} of +2 or more. S<2: stand below +2. D double; P split; "
-    "R surrender. R/S2: the first of these that applies and is allowed. ~ marks a "
-    "second boundary, which is in the list. Cells with no number are basic strategy."
+INDEX_LEGEND = (
+    "In a cell with numbers, make the first move that applies and is allowed: "
+    "R surrender; P split; D double; S stand; H hit. S2/H: stand at a {} of +2 or "
+    "more, else hit. S<2/H: stand below +2, else hit. ~ marks a second boundary, which "
+    "is in the list. The other cells are basic strategy"
 )
 
 
@@ -93,21 +94,32 @@ def _format_play(play: IndexPlay) -> str:
 
 def _build_chart_table(analysis: IndexAnalysis) -> Table:
     chart = create_built_in_chart(analysis.rules, "basic")
+    plays = {(play.key, play.move): play for play in analysis.plays}
+
+    def list_steps(key: CellKey, moves: tuple[str, ...]) -> list[tuple[str, str]]:
+        """Return each of `moves` that the cell makes at some count, with its text."""
+        return [
+            (move, _format_play(play) if play else LETTER_BY_MOVE[move])
+            for move in moves
+            if (play := plays.get((key, move))) or move in chart.cells[key]
+        ]
 
     def create_cell(key: CellKey) -> ChartCell:
-        (row, upcard), basic_moves = key, chart.cells[key]
-        plays = [play for play in analysis.plays if play.key == key]
-        if not plays and SPLIT not in basic_moves:  # an unsplit pair plays its total
-            plays = [p for p in analysis.plays if p.key == (row.total_row, upcard)]
-        if not plays:
-            return ChartCell(CODE_BY_CELL[basic_moves], "")
-        unlisted_plays, texts = {play.move: play for play in plays}, []
-        for move, letter in LETTER_BY_MOVE.items():
-            if play := unlisted_plays.pop(move, None):
-                texts.append(_format_play(play))
-            elif unlisted_plays and move in basic_moves:  # it precedes an indexed move
-                texts.append(letter)
-        return ChartCell("/".join(texts), plays[0].move)
+        row, upcard = key
+        steps = list_steps((row.total_row, upcard), (SURRENDER, DOUBLE, STAND))
+        if row.kind == "pair":  # it plays its total unless it splits or surrenders
+            pair_steps = list_steps(key, (SURRENDER, SPLIT))
+            steps = pair_steps + [s for s in steps if s[0] not in dict(pair_steps)]
+        texts, indexed_moves = [], []
+        for move, text in [*steps, (HIT, "H")]:
+            texts.append(text)
+            if text != LETTER_BY_MOVE[move]:
+                indexed_moves.append(move)
+            elif move in (SPLIT, STAND):
+                break
+        if not indexed_moves:
+            return ChartCell(CODE_BY_CELL[chart.cells[key]], "")
+        return ChartCell("/".join(texts), indexed_moves[0])
 
     rows: list[list[Union[str, ChartCell]]] = [
         [f"{row} ", *(create_cell((row, upcard)) for upcard in UPCARDS)]
@@ -115,5 +127,11 @@ def _build_chart_table(analysis: IndexAnalysis) -> Table:
         if row.number < 21 and (row.kind != "pair" or analysis.rules.split_hands > 1)
     ]
     header = ("", *map(format_pips, UPCARDS))
-    note = CHART_NOTE.format(analysis.system.count_name)
-    return Table(header, rows, "Indices on the chart", note)
+    count_name = analysis.system.count_name
+    note = INDEX_LEGEND.format(count_name)
+    note += f": {'; '.join(list_legend_entries(rows))}."
+    if analysis.insurance is not None:
+        note = f"Insure at a {count_name} of {analysis.insurance:+} or more. {note}"
+    elif analysis.rules.insurance:
+        note = f"Never insure. {note}"
+    return Table(header, rows, f"{analysis.system.name} indices on the chart", note)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 METADATA_LABEL_WIDTH = 8
+MAX_CHART_CELL_WIDTH = 6  # ten such cells and a label fit in 80 columns
 MISTAKE_STYLE = "bold bright_white on red3"
 MOVE_STYLES = {
     "hit": "grey0 on light_pink1",
@@ -78,10 +79,14 @@ def _render_cell(cell: Union[str, ChartCell]) -> "Text":
 
     if isinstance(cell, str):
         return Text(escape_text(cell))
-    if cell.is_mistake:
-        return Text(f"{cell.code + '*':^4}", MISTAKE_STYLE)
-    width = max(4, len(cell.code) + 1)  # leaves a gap before the next cell
-    return Text(f"{cell.code:^{width}}", MOVE_STYLES.get(cell.move, ""))
+    lines = cell.list_parts()
+    if len(cell.code) <= MAX_CHART_CELL_WIDTH:
+        lines = ["".join(lines)]
+    width = max(
+        4, *(len(line) + 1 for line in lines)
+    )  # with a gap before the next cell
+    style = MISTAKE_STYLE if cell.is_mistake else MOVE_STYLES.get(cell.move, "")
+    return Text("\n".join(f"{line:^{width}}" for line in lines), style)
 
 
 def print_json(value: object) -> None:

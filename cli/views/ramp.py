@@ -75,17 +75,19 @@ def _describe_status(advice: RampAdvice) -> list[str]:
     status, target = advice.status, _format_target(advice)
     if not advice.sample.complete:
         return ["No ramp was fitted."]
-    if status == "no_winning_ramp":
-        return [
-            "No ramp wins this game within these limits.",
-            "Try better rules, deeper --penetration, a higher --max-bet or --wong-in.",
-        ]
-    if status == "inconclusive":
-        rounds = format_count((advice.measurement or advice.sample).hands, "round")
-        return [
-            f"No ramp is shown to win in {rounds}.",
-            "More --hands may show whether one does.",
-        ]
+    if status in ("no_winning_ramp", "inconclusive"):
+        rules = advice.sample.rules
+        headline = "No ramp wins this game within these limits."
+        hint = (
+            "Try better rules, deeper --penetration, a higher --max-bet or --wong-in."
+        )
+        if status == "inconclusive":
+            rounds = format_count((advice.measurement or advice.sample).hands, "round")
+            headline = f"No ramp is shown to win in {rounds}."
+            hint = "More --hands may show whether one does."
+        if rules.reshuffle_below == rules.shoe_size:
+            hint = "The shoe is shuffled before every bet. Try a deeper --penetration."
+        return [headline, hint]
     bankroll = format_dollars(advice.bankroll)
     required = _format_bankroll(advice.required_bankroll or inf)
     limits = advice.limits
@@ -110,15 +112,20 @@ def _describe_status(advice: RampAdvice) -> list[str]:
     ]
 
 
-def _list_ramp_rows(advice: RampAdvice, ramp: Ramp) -> list[CountRow]:
-    """Return the measured rows from the first step of `ramp` to its last."""
+def list_ramp_rows(advice: RampAdvice) -> list[CountRow]:
+    """Return the measured rows from the ramp's first step to its last, or without a
+    ramp the sample's rows.
+    """
+    if not (ramp := advice.ramp):
+        advantage = advice.sample.advantage
+        return advantage.list_pooled_rows() if advantage else []
     first_step, last_step = ramp.steps[0], ramp.steps[-1]
     return advice.advantage.by_true_count(first_step.true_count, last_step.true_count)
 
 
 def _build_bet_table(advice: RampAdvice, ramp: Ramp) -> Table:
     hands_prefix = f"{advice.spots} x " if advice.spots > 1 else ""
-    count_rows = _list_ramp_rows(advice, ramp)
+    count_rows = list_ramp_rows(advice)
     rows = [
         [*cells, hands_prefix + format_dollars(ramp.get_bet(row.true_count, DOLLAR)[0])]
         for cells, row in zip(format_count_rows(count_rows), count_rows)

@@ -58,7 +58,7 @@ def render_sessions(result: Sessions) -> Document:
     metadata["Speed"] = format_speed(result.hands, result.seconds, result.engine)
     return Document(
         format_headline(headline, result.complete),
-        sentences,
+        [*result.rules.list_warnings(), *sentences],
         [
             _build_ending_table(result),
             _build_distribution_table("Final bankroll", result.money, _format_cents),

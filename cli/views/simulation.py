@@ -48,6 +48,7 @@ def render_simulation(
     unit_name = "units" if has_variable_bets else "bets"
     sentences = [
         _describe_interval(result),
+        *result.rules.list_warnings(),
         f"This run netted {format_dollars(result.net_cents, signed=True)} in "
         f"{format_count(result.hands, noun)}, with a standard deviation "
         f"of {result.std_dev:.3f} {unit_name} per {noun}.",

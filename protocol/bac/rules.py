@@ -42,6 +42,14 @@ class Rules(rules.Rules, tag="bac"):
             for side in SIDES
         ]
 
+    def list_warnings(self) -> list[str]:
+        differences = {
+            "there are no third cards": not self.third_cards,
+            "Player and Banker bets lose on a tie": self.on_tie == "lose",
+        }
+        text = ", and ".join(filter(differences.get, differences))
+        return [f"Unlike in punto-banco, {text}."] if text else []
+
     def player_draws(self, player_value: int, banker_value: int) -> bool:
         """Return whether the Player draws, given both two-card values.
 

@@ -80,3 +80,31 @@ def test_report_gives_tables_of_long_names_the_full_width(upcard):
     wide_table = '<section class="wide">\n<table'
     assert wide_table not in Path("short.html").read_text("utf-8")
     assert wide_table in Path("long.html").read_text("utf-8")
+
+
+def test_compare_shows_solvers_returns_without_counter(upcard):
+    command = f"{COMPARE} --rules casino --rules european --hands 100"
+    expected = [
+        upcard(f"solve blackjack --rules {preset} --json").json["mean"]
+        for preset in ("casino", "european")
+    ]
+    contenders = upcard(f"{command} --json").json["contenders"]
+    assert [each["exact_mean"] for each in contenders] == pytest.approx(expected)
+    output = upcard(f"{command} --report report.html").out
+    for text in output, Path("report.html").read_text("utf-8"):
+        assert all(f"{mean:.4%}" in text for mean in expected)
+        assert f"european] by exactly {expected[0] - expected[1]:.4%}" in text
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--count hi-lo --count none --ramp 0:1 --indices none",
+        "--vary decks=1,2 --dealer custom.py:Dealer",
+    ],
+)
+def test_compare_has_no_exact_return_with_counter_or_user_code(upcard, write, options):
+    source = "from upcard.actors import blackjack\nclass Dealer(blackjack.Dealer): ..."
+    write("custom.py", source)
+    contenders = upcard(f"{COMPARE} {options} --hands 10 --json").json["contenders"]
+    assert [each["exact_mean"] for each in contenders] == [None, None]

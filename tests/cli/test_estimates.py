@@ -4,7 +4,7 @@ import pytest
 
 from upcard.actors import bac, blackjack
 from upcard.actors.floor import Crew, compare, sessions, simulate
-from upcard.cli.report import figures, plots
+from upcard.cli.report import plots
 
 CASINO = blackjack.rules("casino")
 COUNTER = "simulate blackjack --rules casino --count hi-lo --engine compiled"
@@ -112,10 +112,9 @@ def test_martingale_mean_interval_allows_for_unobserved_ruin():
     assert result.money.mean_interval[0] < 102_140
 
 
-def test_outcome_plot_counts_busts_as_losses(monkeypatch):
-    monkeypatch.setattr(figures, "export_plot", lambda title, axes: axes)
+def test_outcome_plot_counts_busts_as_losses():
     result = simulate(hands=2000, seed=1)
-    heights = [bar.get_height() for bar in plots.create_plots(result)[-1].patches]
+    heights = [bar.get_height() for bar in plots.create_plots(result)[-1].axes.patches]
     losses = sum(count for score, count in result.tally.scores.items() if score.won < 0)
     assert heights[-1] == losses / 2000
     assert sum(heights) == pytest.approx(1)

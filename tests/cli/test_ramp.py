@@ -159,3 +159,16 @@ def test_two_spots_have_one_score_per_round_and_edges_per_hand(upcard):
     rows = two_spots["by_true_count"]
     edge = sum(row["frequency"] * row["edge"] for row in rows)
     assert edge == pytest.approx(two_spots["mean"])
+
+
+def test_kelly_bet_at_negative_edge_is_table_minimum(upcard):
+    options = "--ramp 0:1,1:2,2:4,3:8,4:12 --bet 25 --bankroll 20000 --hands 3M"
+    steps = upcard(f"{SIMULATE} {options} --json").json["kelly_ramp"]
+    assert {step["bet_cents"] for step in steps if step["true_count"] < 0} == {2500}
+    assert 2500 < max(step["bet_cents"] for step in steps) <= 12 * 2500
+
+
+def test_ramp_without_penetration_names_shuffle_and_no_count_file(upcard):
+    command = "ramp blackjack --rules atlantic-city --penetration 0 --bankroll 1000"
+    output = upcard(f"{command} --hands 500").out
+    assert "shuffled before every bet" in output and "count file" not in output

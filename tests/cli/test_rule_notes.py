@@ -65,3 +65,23 @@ def test_solve_prints_chart_warnings(upcard, monkeypatch, option, stream):
     monkeypatch.setattr(Chart, "list_warnings", lambda chart, rules: ["A warning."])
     result = upcard(f"solve blackjack --strategy mimic {option}")
     assert "A warning." in getattr(result, stream)
+
+
+@pytest.mark.parametrize(
+    "command", ["solve bac", "simulate bac --hands 10", "sessions bac --sessions 2"]
+)
+@pytest.mark.parametrize(
+    "options, has_third_cards, ties_push",
+    [
+        ("", False, False),
+        ("--third-cards --penetration 0", True, False),
+        ("--on-tie push", False, True),
+        ("--rules punto-banco", True, True),
+    ],
+)
+def test_bac_result_opens_with_differences_from_punto_banco(
+    upcard, command, options, has_third_cards, ties_push
+):
+    opening = " ".join(upcard(f"{command} {options}").out.splitlines()[:3])
+    assert opening and ("no third cards" not in opening) == has_third_cards
+    assert ("lose on a tie" not in opening) == ties_push

@@ -37,6 +37,7 @@ def render_solution(solution: Solution) -> Document:
     return Document(
         f"The best bet is {best_sides}. {format_return_sentence(best_mean)}",
         [
+            *solution.rules.list_warnings(),
             f"Figures are exact, over all {solution.deals:,} deals from "
             f"{'a fresh shoe' if solution.is_full_shoe else shoe}"
             f"{format_bet_clause(solution.bet)}.",

@@ -121,16 +121,19 @@ def build_chart_table(
     for _, (first, *merged) in row_groups:
         label = f"{first}-{merged[-1].number} " if merged else f"{first} "
         table_rows.append([label, *cells_by_row[first]])
-    used_codes = {cell.code for cells in cells_by_row.values() for cell in cells}
-    legend = [
-        f"{code} {description}"
-        for code, description in CODE_DESCRIPTIONS.items()
-        if code in used_codes
-    ]
+    legend = list_legend_entries(table_rows)
     if mistake_keys:
         legend.append("* a mistake")
     header = ("", *map(format_pips, UPCARDS))
     return Table(header, table_rows, title, note="; ".join(legend))
+
+
+def list_legend_entries(rows: list[list[Union[str, ChartCell]]]) -> list[str]:
+    """Return each basic-strategy code in `rows`, followed by its meaning."""
+    codes = {cell.code for row in rows for cell in row if isinstance(cell, ChartCell)}
+    return [
+        f"{code} {text}" for code, text in CODE_DESCRIPTIONS.items() if code in codes
+    ]
 
 
 def _describe_shoe(analysis: Analysis) -> str:

@@ -72,7 +72,8 @@ def test_maximize_score_matches_exhaustive_search():
 
 
 def test_maximize_growth_bets_edge_over_variance_between_limits():
-    bets = bet_sizing.maximize_growth(EXACT_MODEL, 10**6, 1000)
+    bets = bet_sizing.maximize_growth(EXACT_MODEL, 10**6, BetLimits(2500, 10**6))
+    assert bets[0] == 2500  # the table minimum, at a negative edge
     assert bets[1:] == pytest.approx(10**6 * EDGES[1:] / 1.3, abs=1)
 
 

@@ -1,40 +1,19 @@
 """The viewer in headless Chromium."""
 import json
-import os
-import shutil
 from pathlib import Path
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
 RELEASED_TRACES = sorted((Path(__file__).parents[2] / "released/format-1").iterdir())
 SIMULATE = "simulate blackjack --seed 1 --cards 'TS 7H 9D TC' --tables 2 --trace t"
-BROWSER_FLAGS = """--headless --disable-gpu --disable-quic --no-first-run
-    --disable-background-networking --disable-component-update --disable-sync""".split()
 CRASHING_PLAYER = """from upcard.actors import blackjack
 class Player(blackjack.Player):
     def on_turn(self, turn):
         raise ValueError("no move")
 """
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    binary, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (binary and driver):
-        pytest.skip("chromium and chromedriver are not on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = binary
-    for flag in [*BROWSER_FLAGS, f"--user-data-dir={tmp_path_factory.mktemp('user')}"]:
-        options.add_argument(flag)
-    if os.name == "posix" and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    with webdriver.Chrome(service=Service(driver), options=options) as session:
-        yield session
 
 
 class Page:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from math import exp
 
 import pytest
@@ -128,11 +129,11 @@ def test_hi_lo_matches_reference_results(rules, expected_units, expected_std_dev
     )
 
     rows = {row.true_count: row for row in advantage.list_pooled_rows()}
-    kelly_bets = advantage.compute_kelly_ramp(1_000_000, 12).bets
+    kelly_bets = replace(advantage, unit=1000).compute_kelly_ramp(1_000_000, 12).bets
     # Smoothing moves an edge by less than its standard error.
     smoothed_edge = kelly_bets[2] * rows[2].variance / 1e6
     assert smoothed_edge == pytest.approx(rows[2].edge, abs=rows[2].edge_std_error)
-    assert max(kelly_bets.values()) == pytest.approx(12 * kelly_bets[-2], rel=0.01)
+    assert (kelly_bets[-2], max(kelly_bets.values())) == (1000, 12_000)
     if rules is CASINO:
         percentages = [100 * rows[count].frequency for count in range(-2, 5)]
         expected = [12.38, 18.91, 26.67, 11.81, 6.50, 3.69, 2.10]
