@@ -9,6 +9,7 @@ from typing import Any, List, Optional
 from upcard.actors.bot import Bot
 from upcard.actors.game import Game
 from upcard.actors.runtime.loader import load_class
+from upcard.actors.strategy.charts.sources import split_chart_paths
 from upcard.cli.options.declaration import declare_group, declare_option
 from upcard.cli.terminal import redirect_user_output
 from upcard.protocol.errors import InputError, quote_value
@@ -53,10 +54,11 @@ def load_seat(
             reference = value.removeprefix(PLAYER_PREFIX)
             with redirect_user_output():
                 return load_class(reference, game.player_class, "seat")
-        if re.fullmatch(r".{2,}:\w+", value) and not os.path.exists(value):
+        is_file = all(map(os.path.exists, split_chart_paths(value)))
+        if re.fullmatch(r".{2,}:\w+", value) and not is_file:
             raise InputError(f"write a Player class as {PLAYER_PREFIX}{value}")
         program, _, arguments = value.partition(" ")
-        if arguments and shutil.which(program) and not os.path.exists(value):
+        if arguments and shutil.which(program) and not is_file:
             raise InputError(
                 f"{quote_value(value)} is not a chart file; "
                 f"start a bot's command with {BOT_PREFIX}"

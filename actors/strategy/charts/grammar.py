@@ -20,7 +20,7 @@ KIND_PATTERN = "(hard|soft|pair|split|surrender)(?:s|ting)?"
 
 KIND_BY_PREFIX = {"h": "hard", "hard": "hard", "s": "soft", "soft": "soft"}
 KIND_BY_INITIAL = {"h": "hard", "s": "soft", "p": "pair"}
-MIN_TOTAL_BY_KIND = {"hard": 2, "soft": 12}
+MIN_TOTAL_BY_KIND = {"hard": 1, "soft": 12}
 MAX_LABEL_LENGTH = 30
 
 
@@ -47,11 +47,15 @@ def parse_rank(text: str) -> Optional[int]:
 
 
 def parse_heading(text: str) -> Optional[str]:
-    """Return `hard`, `soft`, `pair` or `surrender` for a heading, or else None."""
-    prefix = r"#* ?(?:player'?s? ?|your |late |early )?"
-    suffix = r"(?: ?(?:total|hand|splitting|table|chart|strategy)s?){0,2}"
-    remark = r"( ?\(.*\)| ?(?:[/\\]|vs\.?) ?dealer.*)?[:.]?"
-    match = re.fullmatch(prefix + KIND_PATTERN + suffix + remark, normalize_text(text))
+    """Return `hard`, `soft`, `pair` or `surrender` for a heading, or else None.
+
+    Punctuation is ignored, as in `[soft]` and `=== SURRENDER ===`.
+    """
+    title = " ".join(re.sub(r"[^\w()/\\]", " ", normalize_text(text)).split())
+    prefix = r"\W*(?:(?:player ?s?|your|late|early)\W*)?"
+    suffix = r"(?:\W*(?:total|hand|splitting|table|chart|strategy)s?){0,2}"
+    remark = r"\W*(\( ?\w.*\)[^\w)]*|(?:[/\\]|vs) ?dealer.*)?"
+    match = re.fullmatch(prefix + KIND_PATTERN + suffix + remark, title)
     # "Split (P)" and "Surrender (late)" are a legend and a rule.
     if not match or (match[2] and match[1] in ("split", "surrender")):
         return None
@@ -88,8 +92,8 @@ def parse_pair_number(text: str, heading: Optional[str]) -> Optional[int]:
 
 
 def is_rank_name(text: str) -> bool:
-    """Return whether `text`, like `A` or `T`, is a label only under a pair heading."""
-    return bool(parse_rank(text)) and not parse_label(text)
+    """Return whether `text`, like `A` or `T`, is a hand only under a pair heading."""
+    return bool(parse_rank(text)) and parse_label(text) in ([], [Row("hard", 1)])
 
 
 def is_label(text: str) -> bool:
@@ -111,7 +115,8 @@ def parse_label(text: str, heading: Optional[str] = None) -> list[Row]:
     label = normalize_text(text)
     if len(label) > MAX_LABEL_LENGTH:
         return []
-    card_rows, total_rows = _parse_card_label(label), _parse_total_label(label)
+    card_rows = _parse_card_label(label) or _parse_pair_range(label)
+    total_rows = _parse_total_label(label)
     if heading == "pair" and label in PIPS_BY_RANK:
         return [Row("pair", PIPS_BY_RANK[label])]
     if card_rows and not (total_rows and label.isdigit()):
@@ -172,3 +177,23 @@ def _parse_card_label(label: str) -> list[Row]:
         return [Row("pair", low)]
     has_ace = "a" in ranks or "ace" in ranks  # 17 is not an ace and a 7
     return [Row("soft", 11 + high)] if has_ace else []
+
+
+def _parse_pair_range(label: str) -> list[Row]:
+    """Parse `2,2-3,3` or `22 to 77`. Aces are excluded: they rank both high and low."""
+    for separator in re.finditer(" ?(?:-|to) ?", label):
+        bounds = label[: separator.start()], label[separator.end() :]
+        rows = [row for bound in bounds for row in _parse_card_label(bound)]
+        pips = sorted(row.number for row in rows if row.kind == "pair")
+        if len(pips) == 2 and pips[0] > 1:
+            return [Row("pair", number) for number in range(pips[0], pips[1] + 1)]
+    return []
+
+
+def join_unquoted_label(fields: list[str], start: int) -> None:
+    """Rejoin a label at index `start` that CSV has split, as `A,7` or `2,2-3,3`."""
+    for end in (start + 3, start + 2):
+        if end <= len(fields) and parse_rank(fields[end - 1]):
+            if is_label((label := ",".join(fields[start:end])).lstrip("#")):
+                fields[start:end] = [label]
+                return

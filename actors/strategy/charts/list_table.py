@@ -7,6 +7,7 @@ from upcard.actors.strategy.charts.codes import is_code
 from upcard.actors.strategy.charts.entries import Entry
 from upcard.actors.strategy.charts.grammar import (
     is_label,
+    join_unquoted_label,
     normalize_text,
     parse_heading,
     parse_kind,
@@ -35,16 +36,16 @@ class ListTable:
 
         A title or a note yields no entries and stays in `fields`.
         """
-        fields += [""] * (len(self.header) + 1 - len(fields))
-        start = self.column_by_content["label"]
-        has_extra_field = fields[len(self.header)]
-        if has_extra_field and is_label(label := ",".join(fields[start : start + 2])):
-            fields[start : start + 2] = [label]  # an unquoted A,7
+        if any(fields[len(self.header) :]):
+            join_unquoted_label(fields, self.column_by_content["label"])
+        fields += [""] * (len(self.header) - len(fields))
+        if heading := find_heading(fields):
+            self.heading = heading
+            return []
         texts = {name: fields[index] for name, index in self.column_by_content.items()}
         label, code, upcard = texts["label"], texts["code"], parse_rank(texts["upcard"])
         has_label = is_label(label) and not describes_rules(" ".join(fields))
         if not (has_label or upcard or is_code(code)) or is_legend(fields):
-            self.heading = find_heading(fields) or self.heading
             return []
         if not upcard:
             cause = "is not an upcard; use 2 to 10 or A"

@@ -9,6 +9,7 @@ from upcard.actors.strategy.charts.entries import Entry, Role
 from upcard.actors.strategy.charts.grammar import (
     is_label,
     is_rank_name,
+    join_unquoted_label,
     parse_heading,
     parse_kind,
     parse_label,
@@ -62,11 +63,8 @@ class MatrixTable:
         A title or a note yields no entries and stays in `fields`.
         """
         first = self.first_code_column
-        fields += [""] * (self.end + 2 - len(fields))
-        if parse_rank(fields[first]):
-            label = ",".join(fields[first - 1 : first + 1])
-            if is_label(label.lstrip("#")):  # an unquoted A,7
-                fields[first - 1 : first + 1] = [label]
+        join_unquoted_label(fields, first - 1)
+        fields += [""] * (self.end + 1 - len(fields))
         columns = [column for column in range(self.start, first) if fields[column]]
         label_column = columns.pop() if columns else first - 1
         label = fields[label_column]

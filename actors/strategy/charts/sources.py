@@ -10,6 +10,7 @@ from upcard.actors.strategy.charts.chart import (
     Row,
     iterate_cell_keys,
 )
+from upcard.actors.strategy.charts.grids import split_sheet_name
 from upcard.actors.strategy.charts.reader import read_chart
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import Rules
@@ -36,9 +37,20 @@ def create_threshold_chart(rules: Rules, name: str) -> Chart:
     return Chart({key: CELL_BY_CODE[get_code(key[0])] for key in iterate_cell_keys()})
 
 
+def _is_file(source: str) -> bool:
+    return os.path.exists(split_sheet_name(source)[0])
+
+
+def _split_source(source: FilePath) -> list[str]:
+    """Split `source` at each `+`, unless that is part of a file or sheet name."""
+    parts = str(source).split("+")
+    is_one_sheet = _is_file(str(source)) and not any(map(_is_file, parts[1:]))
+    return [str(source)] if os.path.exists(source) or is_one_sheet else parts
+
+
 def split_chart_paths(source: FilePath) -> list[str]:
-    """Split `source` at each `+`, unless it is the path of an existing file."""
-    return [str(source)] if os.path.exists(source) else str(source).split("+")
+    """Return the path of each file in `source`, without its sheet name."""
+    return [split_sheet_name(part)[0] for part in _split_source(source)]
 
 
 def resolve_chart(
@@ -51,7 +63,7 @@ def resolve_chart(
     `solve_basic_strategy` supplies the chart named `basic`. It is a parameter because
     the solver imports this module.
     """
-    parts = [part for source in sources for part in split_chart_paths(source)]
+    parts = [part for source in sources for part in _split_source(source)]
     for part in parts:
         name = part.lower()
         if name in BUILT_IN_CHARTS:

@@ -1,9 +1,9 @@
-"""Reads the visible sheets of an xlsx workbook into rows of strings."""
+"""Reads the sheets of an xlsx workbook into rows of strings."""
 
 import io
 import warnings
 import zipfile
-from typing import Any
+from typing import Any, NamedTuple, Optional
 from xml.etree import ElementTree
 
 import openpyxl
@@ -11,7 +11,7 @@ import openpyxl
 from upcard.actors.strategy.charts.codes import is_code
 from upcard.actors.strategy.charts.entries import location_context
 from upcard.actors.strategy.charts.grammar import parse_rank
-from upcard.protocol.errors import InputError, quote_value
+from upcard.protocol.errors import InputError, quote_value, suggest_choice
 
 MAX_SHEETS, MAX_ROWS, MAX_COLUMNS = 20, 1000, 100
 
@@ -22,8 +22,19 @@ MAX_ELEMENTS = 400_000
 TextByPosition = dict[tuple[int, int], str]
 
 
-def parse_workbook(data: bytes, max_bytes: int) -> dict[str, list[list[str]]]:
-    """Return rows by sheet name. `max_bytes` limits the decompressed size of `data`."""
+class Sheet(NamedTuple):
+    """`limit_error` names the first value beyond the limits, which `rows` omits."""
+
+    name: str
+    rows: list[list[str]]
+    limit_error: Optional[str]
+
+
+def parse_workbook(data: bytes, max_bytes: int, sheet_name: str = "") -> list[Sheet]:
+    """Return the sheet named `sheet_name`, or else every visible sheet.
+
+    `max_bytes` limits the decompressed size of `data`.
+    """
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         members = archive.infolist()
@@ -37,23 +48,33 @@ def parse_workbook(data: bytes, max_bytes: int) -> dict[str, list[list[str]]]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # openpyxl warns about unsupported styles
             workbook = openpyxl.load_workbook(io.BytesIO(data), True, data_only=True)
-            sheets = [s for s in workbook.worksheets if s.sheet_state == "visible"]
-            if len(sheets) > MAX_SHEETS:
-                raise InputError(f"has more than {MAX_SHEETS} visible sheets")
-            return {sheet.title: _read_sheet(sheet) for sheet in sheets}
+            return list(map(_read_sheet, _select_sheets(workbook, sheet_name)))
     except InputError:
         raise
     except Exception as error:  # a corrupt workbook can raise any exception type
         raise InputError(f"is not a readable xlsx workbook ({error})") from None
 
 
-def _read_sheet(sheet: Any) -> list[list[str]]:
+def _select_sheets(workbook: Any, name: str) -> list[Any]:
+    if name:
+        sheets = [s for s in workbook.worksheets if s.title.lower() == name.lower()]
+        if not sheets:
+            hint = suggest_choice(name, workbook.sheetnames)
+            raise InputError(f"has no sheet {quote_value(name)}; {hint}")
+        return sheets
+    sheets = [s for s in workbook.worksheets if s.sheet_state == "visible"]
+    if len(sheets) > MAX_SHEETS:
+        raise InputError(f"has more than {MAX_SHEETS} visible sheets")
+    return sheets
+
+
+def _read_sheet(sheet: Any) -> Sheet:
     # Read-only mode omits merged ranges and formulas, so they are read from the XML.
     # The other mode allocates every cell of a merged range, however large.
     with sheet._get_source() as source:
         root = ElementTree.parse(source).getroot()
     with location_context(f"sheet {quote_value(sheet.title)}"):
-        texts = _find_unevaluated_formulas(root)
+        texts, limit_error = _scan_cells(root)
         sheet.reset_dimensions()
         value_rows = sheet.iter_rows(1, MAX_ROWS, 1, MAX_COLUMNS, True)
         for row, values in enumerate(value_rows, 1):
@@ -63,15 +84,16 @@ def _read_sheet(sheet: Any) -> list[list[str]]:
         _fill_merged_ranges(root, texts)
     row_count = max((row for row, _ in texts), default=0)
     column_count = max((column for _, column in texts), default=0)
-    return [
+    rows = [
         [texts.get((row, column), "") for column in range(1, column_count + 1)]
         for row in range(1, row_count + 1)
     ]
+    return Sheet(sheet.title, rows, limit_error)
 
 
-def _find_unevaluated_formulas(root: ElementTree.Element) -> TextByPosition:
-    """Return the formulas with no stored value, and check all cells against limits."""
-    formulas = {}
+def _scan_cells(root: ElementTree.Element) -> tuple[TextByPosition, Optional[str]]:
+    """Return the formulas with no stored value, and the sheet's `limit_error`."""
+    formulas, limit_error = {}, None
     row = 0
     for row_element in root.iterfind("{*}sheetData/{*}row"):
         row, column = int(row_element.get("r") or row + 1), 0
@@ -79,28 +101,30 @@ def _find_unevaluated_formulas(root: ElementTree.Element) -> TextByPosition:
             column += 1
             if reference := cell.get("r"):
                 _, column = openpyxl.utils.coordinate_to_tuple(reference)
-            if "".join(cell.itertext()).strip() and (
-                row > MAX_ROWS or column > MAX_COLUMNS
-            ):
-                raise InputError(
-                    f"row {row}: column {column} has a value outside the limit of "
-                    f"{MAX_ROWS:,} rows and {MAX_COLUMNS} columns"
-                )
+            if row > MAX_ROWS or column > MAX_COLUMNS:
+                if not limit_error and "".join(cell.itertext()).strip():
+                    limit_error = (
+                        f"row {row}: column {column} has a value outside the limit of "
+                        f"{MAX_ROWS:,} rows and {MAX_COLUMNS} columns"
+                    )
+                continue
             formula = cell.findtext("{*}f")
             has_value = cell.findtext("{*}v") or cell.get("t") == "str"
             if formula is not None and not has_value:
                 formulas[row, column] = f"={formula or 'shared formula'}"
-    return formulas
+    return formulas, limit_error
 
 
 def _fill_merged_ranges(root: ElementTree.Element, texts: TextByPosition) -> None:
-    """Copy each merged range's value down, and also across unless it is a title."""
+    """Copy each merged range's value down, and also across if it is table data."""
     cell_count = 0
     for element in root.iterfind("{*}mergeCells/{*}mergeCell"):
         left, top, right, bottom = openpyxl.utils.range_boundaries(element.get("ref"))
         if not (text := texts.get((top, left))):
             continue
-        if not (is_code(text) or parse_rank(text)):
+        preceding = (texts.get((top, column)) for column in range(1, left))
+        is_play = is_code(text) and any(map(_may_be_label, filter(None, preceding)))
+        if not (is_play or parse_rank(text)):
             right = left
         rows = range(top, min(bottom, MAX_ROWS) + 1)
         columns = range(left, min(right, MAX_COLUMNS) + 1)
@@ -108,6 +132,11 @@ def _fill_merged_ranges(root: ElementTree.Element, texts: TextByPosition) -> Non
         if cell_count > MAX_ROWS * MAX_COLUMNS:
             raise InputError("has overlapping merged ranges")
         texts.update({(row, column): text for row in rows for column in columns})
+
+
+def _may_be_label(text: str) -> bool:
+    """Return whether `text` may be a row label, even an invalid one."""
+    return not (is_code(text) or text.lower().startswith(("legend", "key")))
 
 
 def _format_value(value: object) -> str:

@@ -271,3 +271,105 @@ def test_corrupted_label_or_play_never_changes_chart_silently(write, layout, dat
     except InputError:
         return
     assert chart == expected_chart
+
+
+@pytest.mark.parametrize("delimiter", ", ")
+@pytest.mark.parametrize(
+    "template", ["[{}]", "({})", "=== {} ===", "-- {} --", "*{}*", "<{}>:", "// {}"]
+)
+def test_heading_is_recognized_in_any_punctuation(write, template, delimiter):
+    rows = [HEADER]
+    for kind in ("soft", "pair", "hard"):
+        rows += [[template.format(kind)], *create_table(kind)[1:]]
+    rows += [[template.format("SURRENDER")], ["AA", *"NNNNNNNNNY"]]
+    chart = read_files(write("c.txt", join_rows(rows, delimiter)))
+    assert chart.get_codes_by_row() == {
+        **GRID_CHART.get_codes_by_row(),
+        "pair A": [*"PPPPPPPPP", "Rp"],
+    }
+
+
+@pytest.mark.parametrize("delimiter", ", ")
+def test_list_table_heading_is_recognized_in_punctuation(write, delimiter):
+    rows = [["hand", "play", "upcard"]]
+    for kind, number, upcard, code in LIST_ROWS:
+        rows += [[f"=== {kind} ==="], [number, code, upcard]]
+    assert read_files(write("c.txt", join_rows(rows, delimiter))) == GRID_CHART
+
+
+@pytest.mark.parametrize("label", ["1", "hard 1", "1-3"])
+def test_row_for_hard_1_is_accepted(write, label):
+    text = CARD_TEXT + label + ",H" * 10
+    assert read_files(write("c.csv", text)) == CARD_CHART
+
+
+@pytest.mark.parametrize("label", ["2,2–4,4", '"4,4 - 2,2"', "22-44", "2-2 to 4-4"])
+def test_pair_range_covers_each_pair(write, label):
+    other_pairs = [[f"p{rank}", *"N" * 10] for rank in "56789T"]
+    text = join_rows([HEADER, *GRID_ROWS, *other_pairs, [label, *"PPPHHHHHHP"]])
+    assert read_files(write("c.csv", text.encode())).get_codes_by_row() == {
+        **GRID_CHART.get_codes_by_row(),
+        **{f"pair {pips}": [*"PPPHHHHHHP"] for pips in (2, 3, 4)},
+    }
+
+
+def test_pair_range_with_aces_is_rejected(write):
+    with pytest.raises(InputError, match="'AA-88' is not a hand"):
+        read_files(write("c.csv", CARD_TEXT + "AA-88" + ",P" * 10))
+
+
+@pytest.mark.parametrize(
+    "legend", [["Split"], ["Hit"], ["P", "Split"], ["", "Stand"], ["Key:", "Split"]]
+)
+def test_workbook_merged_legend_cell_is_not_a_play(legend):
+    workbook = create_workbook([HEADER, *CARD_ROWS, legend])
+    row = workbook.active.max_row
+    workbook.active.merge_cells(None, row, len(legend), row, 11)
+    assert read_workbook(workbook) == CARD_CHART
+
+
+def add_sheet(workbook, name, rows):
+    sheet = workbook.create_sheet(name)
+    for row in rows:
+        sheet.append(row)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Stand", *HEADER[1:]], [16, *[-0.54] * 10], [20, *[0.64] * 10]],
+        [["Session", "Won"], [1, 5, 5, 10, 10, 5, 5, "=SUM(B2:G2)"]],
+        [[number, "Hit", 25] for number in range(1100)],
+    ],
+    ids=["expected values", "formulas", "over the row limit"],
+)
+def test_workbook_working_sheet_is_skipped(rows):
+    workbook = create_workbook([HEADER, *CARD_ROWS])
+    add_sheet(workbook, "Split", rows)
+    assert read_workbook(workbook) == CARD_CHART
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [[HEADER, ["22", *["SPL"] * 10]], [HEADER, ["22", *[1] * 10]], [["22", *"P" * 10]]],
+    ids=["unknown codes", "numeric codes", "no header"],
+)
+def test_workbook_sheet_with_invalid_plays_is_rejected(rows):
+    workbook = create_workbook([HEADER, *CARD_ROWS])
+    add_sheet(workbook, "More", rows)
+    with pytest.raises(InputError, match="sheet 'More', row .*chart.xlsx:SHEET"):
+        read_workbook(workbook)
+
+
+def test_sheet_name_selects_one_chart_of_workbook(upcard):
+    workbook = create_workbook([HEADER, *CARD_ROWS])
+    add_sheet(workbook, "S17+DAS", [HEADER, *GRID_ROWS])
+    with pytest.raises(InputError, match="conflicts with .*chart.xlsx:SHEET"):
+        read_workbook(workbook)
+    assert blackjack.strategy(CASINO, "chart.xlsx:s17+das").chart == GRID_CHART
+    assert read_files("chart.xlsx:Sheet") == CARD_CHART
+    with pytest.raises(InputError, match="chart.xlsx: has no sheet 'Shet'.*Sheet"):
+        read_files("chart.xlsx:Shet")
+    command = "simulate blackjack --hands 1 --seat chart.xlsx:Sheet --overwrite --trace"
+    assert upcard(f"{command} t").status == 0
+    assert "is an input file" in upcard(f"{command} chart.xlsx").err
