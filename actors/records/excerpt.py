@@ -47,6 +47,8 @@ class Excerpt:
     is_complete: bool = True
     omits_earlier: bool = False
     omits_later: bool = False
+    #: The name that the first seat's player gave, if any.
+    player_name: Optional[str] = None
 
 
 def read_excerpt(
@@ -65,6 +67,7 @@ def read_excerpt(
         excerpt = Excerpt(
             trace.header.terms, [], verdict.violation, verdict.failure, verdict.complete
         )
+        excerpt.player_name = trace.header.player.get("name")
         _collect_steps(excerpt, trace, selection, max_messages)
         return excerpt
 

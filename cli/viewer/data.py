@@ -10,7 +10,7 @@ from upcard.actors.records.excerpt import Excerpt
 from upcard.actors.runtime.session import get_role_names
 from upcard.cli.terminal import escape_text
 from upcard.cli.views.summaries import summarize_message
-from upcard.protocol.messages import Message
+from upcard.protocol.messages import Message, get_player_role
 from upcard.protocol.money import format_dollars
 
 K = TypeVar("K", bound=Hashable)
@@ -62,8 +62,10 @@ def build_page_data(excerpt: Excerpt) -> dict[str, Any]:
             raw_lines[str(number)] = raw_line.decode(errors="replace").rstrip()
         rows.append(tuple(row))
     findings = filter(None, (excerpt.violation, excerpt.failure))
+    name = escape_text(str(excerpt.player_name or ""))
     return {
         "roles": get_role_names(excerpt.terms.rules.seats),
+        "playerNames": {get_player_role(1): name} if name else {},
         "names": names.convert_keys(escape_text),
         "messages": messages,
         "actorStates": actor_states.convert_keys(_describe_actor),
@@ -82,9 +84,14 @@ def _encode_message(message: Message) -> bytes:
 
 
 def _describe_actor(state: ActorState) -> object:
-    amounts = {"funds": state.funds, "bet": state.bet, "net": state.net}
+    amounts = {
+        "funds": state.funds,
+        "bet": state.bet,
+        "won": state.won,
+        "net": state.net,
+    }
     facts = [
-        (name, format_dollars(cents, signed=name == "net"))
+        (name, format_dollars(cents, signed=name in ("won", "net")))
         for name, cents in amounts.items()
         if cents is not None
     ]

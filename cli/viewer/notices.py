@@ -8,7 +8,7 @@ from upcard.cli.views.formatting import format_count
 
 
 class Notice(NamedTuple):
-    """`kind` is a CSS class. `line_number` is the step to link to, if in the page."""
+    """`kind` lists CSS classes. `line_number` is the step to link to, if in the page."""
 
     kind: str
     text: str
@@ -17,14 +17,16 @@ class Notice(NamedTuple):
 
 def list_notices(excerpt: Excerpt) -> Iterator[Notice]:
     line_numbers = {step.line_number for step in excerpt.steps}
-    findings = {"First violation": excerpt.violation, "Run failed": excerpt.failure}
-    for title, finding in findings.items():
+    for kind, title, finding in (
+        ("error failure", "Run failed", excerpt.failure),
+        ("error", "First violation", excerpt.violation),
+    ):
         if finding:
             text = f"{title} at line {finding.line_number}: {finding.description}"
             if finding.line_number in line_numbers:
-                yield Notice("error", text, finding.line_number)
+                yield Notice(kind, text, finding.line_number)
             else:
-                yield Notice("error", f"{text}. The filters exclude that line.")
+                yield Notice(kind, f"{text}. The filters exclude that line.")
     if not (excerpt.is_complete or excerpt.violation or excerpt.failure):
         yield Notice("warning", "The trace is incomplete: it has no end-of-run marker.")
     if not excerpt.steps:

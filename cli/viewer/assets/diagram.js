@@ -6,7 +6,7 @@ const diagram = getElement("diagram");
 
 function initializeDiagram() {
   const abbreviate = (role) =>
-    (data.roles.length > 4 ? ROLE_ABBREVIATIONS[role] ?? role.replace("player", "P") : role);
+    (data.roles.length > 4 ? ROLE_ABBREVIATIONS[role] ?? formatRole(role).replace(/^player/, "P") : formatRole(role));
   const headings = data.roles.map((role) => createElement("b", getRoleClass(role), abbreviate(role)));
   getElement("lanes").append(
     createElement("span", "number", "line"), createElement("div", "lifelines", ...headings));
@@ -36,7 +36,7 @@ function createRow(step, index, currentIndex) {
   row.classList.toggle("future", index > currentIndex);
   row.id = `line-${step.line}`;
   row.dataset.index = index;
-  if (step.type) row.title = `${step.sender} to ${step.receiver}`;
+  if (step.type) row.title = `${formatRole(step.sender)} to ${formatRole(step.receiver)}`;
   row.setAttribute("role", "option");
   row.setAttribute("aria-selected", index === currentIndex);
   return row;

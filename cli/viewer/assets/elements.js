@@ -14,4 +14,9 @@ function getRoleClass(role) {
   return data.roles.includes(role) ? role.replace(/\d+$/, "") : "";
 }
 
+// Replaces the role that starts `text` with its player's name, if there is one.
+const formatRole = (text) => text.replace(/^player\d+\b/, (role) => data.playerNames[role] ?? role);
+
+const SUIT_SYMBOLS = { C: "♣", D: "♦", H: "♥", S: "♠" };
+const formatRank = (rank) => (rank === "T" ? "10" : rank);
 const formatNumber = (value) => value.toLocaleString("en-US");

@@ -5,7 +5,7 @@ const filterForm = getElement("filters");
 function initializeFilters() {
   const types = [...new Set(data.messages.map(([type]) => type))].sort();
   const actors = data.roles.includes("player2") ? [...data.roles, "player"] : data.roles;
-  filterForm.elements.actor.append(...actors.map((name) => new Option(name)));
+  filterForm.elements.actor.append(...actors.map((role) => new Option(formatRole(role), role)));
   filterForm.elements.type.append(...types.map((name) => new Option(name)));
   getElement("order").hidden = !hasTimes;
 }
@@ -26,13 +26,24 @@ function createRangeTest(text) {
   return (value) => value >= minimum && value <= maximum;
 }
 
-function createSearchTest(query) {
-  const words = query?.toLowerCase().match(/\S+/g);
-  if (!words) return () => true;
-  const texts = data.messages.map((parts) => parts.join(" ").toLowerCase());
-  return (step) => words.every((word) =>
-    step.sender === word || step.receiver === word || texts[step.message]?.includes(word)
-    || data.rawLines[step.line]?.toLowerCase().includes(word));
+// Returns `text` in lower case, with one spelling for each card: "10♥" for TH, 10H and T♥.
+function normalizeText(text) {
+  return text.toUpperCase().replace(/[\uFE0E\uFE0F]/g, "").replace(/\s+/g, " ").trim()
+    .replace(/\b(10|[2-9TJQKA])([CDHS]\b|[♣♦♥♠])/g, (_, rank, suit) => formatRank(rank) + (SUIT_SYMBOLS[suit] ?? suit))
+    .toLowerCase();
+}
+
+// `query` is an actor's name, or a phrase in a row's text. It starts a word, and a number matches whole.
+function createSearchTest(query = "") {
+  const phrase = normalizeText(query);
+  if (!phrase) return () => true;
+  const pattern = new RegExp((/^\w/.test(phrase) ? "\\b" : "")
+    + phrase.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + (/\d$/.test(phrase) ? "(?!\\d)" : ""));
+  const hasPhrase = (text) => pattern.test(normalizeText(text));
+  const matches = data.messages.map(([type, summary]) => hasPhrase(`${type} ${summary}`));
+  const roles = data.roles.filter((role) => [role, normalizeText(formatRole(role))].includes(phrase));
+  return (step) => matches[step.message] || roles.includes(step.sender) || roles.includes(step.receiver)
+    || (findings.has(step.line) && hasPhrase(findings.get(step.line)));
 }
 
 function selectSteps() {

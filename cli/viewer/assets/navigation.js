@@ -3,14 +3,21 @@
 // Browsers limit the rate of history updates.
 const HISTORY_DELAY_MILLISECONDS = 300;
 
-let selection = steps, currentIndex = 0, currentLine = 0, historyTimer;
+let selection = steps, currentIndex = 0, historyTimer;
+// The line that the user last chose. Filters show the match nearest to it, and never change it.
+let chosenLine = 0;
+let appliedFilters = "";
 const slider = getElement("slider");
 const timeline = hasTimes ? new Timeline(revealStep) : null;
 
 function goToIndex(index) {
   currentIndex = Math.max(0, Math.min(selection.length - 1, index));
+  chosenLine = selection[currentIndex]?.line ?? chosenLine;
+  renderStep();
+}
+
+function renderStep() {
   const step = selection[currentIndex];
-  currentLine = step?.line ?? currentLine;
   renderDiagram(selection, currentIndex);
   renderActors(step);
   renderMessage(step);
@@ -22,15 +29,18 @@ function goToIndex(index) {
   getElement("previous").disabled = currentIndex === 0;
   getElement("next").disabled = currentIndex >= selection.length - 1;
 
-  const fragment = `#${new URLSearchParams({ line: currentLine, ...readFilters() })}`;
+  const fragment = `#${new URLSearchParams({ line: step?.line ?? chosenLine, ...readFilters() })}`;
   getElement("link").href = fragment;
   clearTimeout(historyTimer);
   historyTimer = setTimeout(() => history.replaceState(null, "", fragment), HISTORY_DELAY_MILLISECONDS);
 }
 
 function applyFilters(line) {
+  chosenLine = line;
+  appliedFilters = JSON.stringify(readFilters());
   selection = selectSteps();
-  goToIndex(findNearestIndex(selection, line));
+  currentIndex = findNearestIndex(selection, line);
+  renderStep();
 }
 
 function revealStep(step) {
@@ -78,7 +88,10 @@ diagram.onclick = ({ target }) => {
   const row = target.closest("[data-index]");
   if (row) goToIndex(Number(row.dataset.index));
 };
-filterForm.oninput = filterForm.onchange = () => applyFilters(currentLine);
+// A field also fires `change` on blur. Rendering then would remove the row that is being clicked.
+filterForm.oninput = filterForm.onchange = () => {
+  if (JSON.stringify(readFilters()) !== appliedFilters) applyFilters(chosenLine);
+};
 filterForm.onkeydown = ({ key }) => {
   if (key === "Enter" || key === "Escape") diagram.focus();
 };

@@ -1,7 +1,10 @@
 // Decodes the rows that data.py writes. A line that is not a message has no `type`.
 
 const data = JSON.parse(getElement("data").textContent);
-const findings = new Map(data.findings);
+const findings = new Map();
+for (const [line, text] of data.findings) {
+  findings.set(line, findings.has(line) ? `${findings.get(line)}; ${text}` : text);
+}
 
 const steps = data.steps.map((row) => {
   const [line, actorStates, conversations, table, shoe, round,

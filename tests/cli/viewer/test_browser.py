@@ -192,3 +192,68 @@ def test_long_trace_renders_few_rows_and_names_its_part(page, upcard):
     page.press_keys(Keys.END)
     assert json.loads(page.get_text("#json")) == read_line(100_001)
     assert page.count_elements("*") < 2000
+
+
+def test_filter_keeps_chosen_step_and_first_click(page, upcard):
+    upcard(f"{SIMULATE} --hands 30")
+    page.open_trace()
+    page.find_element("#line-5").click()
+    search = page.find_element("[name=search]")
+    search.send_keys("Turn", Keys.BACKSPACE * 4)
+    assert page.get_line_number() == 5
+    search.send_keys("Turn")
+    row = page.find_element("#diagram .row.future")
+    expected_line = int(row.get_attribute("id").removeprefix("line-"))
+    row.click()
+    assert page.get_line_number() == expected_line
+
+
+def test_search_matches_phrases_and_cards_in_row_text(page, upcard):
+    # Soft 17 stands against hard 17, in a Turn and two Settled messages.
+    upcard(
+        "simulate blackjack --hands 1 --cards 'AS TH 6D 7C' --strategy mimic --trace t"
+    )
+    page.open_trace()
+    search = page.find_element("[name=search]")
+    expected_counts = {"soft 17": 3, "hard 17": 2, "10♥": 4, "10h": 4, "total": 0}
+    for query, expected_count in expected_counts.items():
+        search.clear()
+        search.send_keys(query)
+        assert page.count_elements("#diagram .row") == expected_count, query
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_sender_and_receiver_are_in_view_at_full_table(page, upcard, width):
+    upcard("simulate blackjack --hands 7 --seed 1 --trace t" + " --seat mimic" * 7)
+    page.open_trace(width=width)
+    script = """
+        const panel = document.getElementById("actors");
+        panel.scrollIntoView({ block: "start" });
+        scrollBy(0, -150);
+        return steps.flatMap((step, index) => {
+          goToIndex(index);
+          return [step.sender, step.receiver].map((role) => {
+            const actor = document.getElementById(`actor-${role}`);
+            const { x, y, height } = actor.getBoundingClientRect();
+            return [y + 3, y + height - 3].every(
+              (top) => actor.contains(document.elementFromPoint(x + 20, top)));
+          });
+        });"""
+    assert set(page.browser.execute_script(script)) == {True}
+
+
+def test_page_shows_name_of_player(page):
+    page.open_trace(next(p for p in RELEASED_TRACES if b'"Ada"' in p.read_bytes()))
+    page.press_keys(Keys.END)
+    assert page.get_text("#actor-player1 h3") == "Ada"
+    assert "Ada" in page.get_text("#lanes")
+    assert "player1" not in page.get_text("#knowledge") + page.get_text("#filters")
+
+
+def test_failure_precedes_violation_at_top_of_page(page, upcard, write):
+    write("crashing.py", CRASHING_PLAYER)
+    upcard(f"{SIMULATE} --hands 5 --player crashing.py:Player")
+    write("t", Path("t").read_text().replace('"count":4', '"count":5', 1))
+    page.open_trace(width=390)
+    assert "no move" in page.get_text("header ~ .notice")
+    assert "no move" in page.get_text(".failure")
