@@ -12,6 +12,7 @@ from upcard.actors import BUILT_IN_GAMES, GAME_ALIASES, game_defaults
 from upcard.actors.dealer import BaseDealer
 from upcard.actors.input_files import FilePath, file_context, read_toml
 from upcard.actors.player.base import BasePlayer, Strategy
+from upcard.actors.player.seat_tracker import SeatTracker
 from upcard.protocol.cards import Card
 from upcard.protocol.conversation import Conversation, list_message_types
 from upcard.protocol.errors import InputError, quote_value
@@ -129,6 +130,8 @@ class Game(Generic[R]):
     rule_variants: Mapping[str, Rules] = field(default_factory=dict)
     #: What `rules` extends if no preset is named. Only an alias changes it.
     default_preset: str = field(default="classroom", init=False, compare=False)
+    #: Derives the cards and the wager that the trace viewer shows for a seat.
+    seat_tracker_class: type[SeatTracker] = SeatTracker
 
     def __post_init__(self) -> None:
         self._validate_arguments()

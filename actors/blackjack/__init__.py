@@ -3,6 +3,7 @@
 from upcard.actors.blackjack.base_dealer import BaseDealer, Seat
 from upcard.actors.blackjack.dealer import Dealer
 from upcard.actors.blackjack.players import BasicPlayer, Player
+from upcard.actors.blackjack.seat_tracker import SeatTracker
 from upcard.actors.blackjack.strategies import Strategy, strategy
 from upcard.actors.blackjack.testing import RULE_VARIANTS, SCENARIOS, SCRIPT_SUPPORT
 from upcard.actors.game import Game, GameKernel, HiddenCard
@@ -60,6 +61,7 @@ GAME = Game(
     log_columns=("player_cards", "dealer_cards", "outcome"),
     get_log_values=_get_log_values,
     hidden_card=HiddenCard(get_hole_card, count_visible_copies),
+    seat_tracker_class=SeatTracker,
     create_kernel=_create_kernel,
     scenarios=SCENARIOS,
     script_support=SCRIPT_SUPPORT,

@@ -2,25 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import NamedTuple, Optional
 
-from msgspec import Struct
-
+from upcard.actors.player.seat_tracker import CardGroup, SeatTracker, find_card_groups
 from upcard.actors.registry import get_game
 from upcard.actors.runtime.session import get_role_names
 from upcard.protocol import messages as m
-from upcard.protocol.blackjack import messages as blackjack
-from upcard.protocol.blackjack.rules import DOUBLE, HIT, SPLIT, halve_bet
 from upcard.protocol.cards import Card
 from upcard.protocol.conversation import INITIAL_STATE, ProtocolStateMachine
 from upcard.protocol.errors import ProtocolError, join_alternatives
 from upcard.protocol.messages import DEALER, DECK, TABLE
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
-
-#: A label, and its cards.
-CardGroup = tuple[str, tuple[Card, ...]]
 
 
 class ActorState(NamedTuple):
@@ -57,53 +50,6 @@ class Snapshot(NamedTuple):
 
     actors: tuple[ActorState, ...]
     conversations: tuple[ConversationState, ...]
-
-
-@dataclass
-class _SeatRound:
-    """A seat's wagers in one round and, in blackjack, the hands that it has played."""
-
-    bet_per_hand: int = 0
-    #: The cents that doubles, splits and insurance have added.
-    added_cents: int = 0
-    question: Optional[m.Question] = None
-    hands: list[tuple[Card, ...]] = field(default_factory=list)
-    hand_index: int = -1
-    #: The valid move that answered the last Turn, and that Turn's number of seen cards.
-    move: Optional[str] = None
-    seen_count: int = 0
-
-    def apply_answer(self, answer: m.Answer) -> int:
-        """Return the cents that the valid `answer` adds to the seat's wager."""
-        cents = 0
-        if isinstance(answer, m.Bet):
-            self.bet_per_hand = answer.amount
-            return answer.amount * getattr(answer, "hand_count", 1)
-        if isinstance(answer, blackjack.Decision):
-            self.move = answer.move
-            cents = self.bet_per_hand if self.move in (DOUBLE, SPLIT) else 0
-        elif isinstance(answer, blackjack.Reply) and answer.accept:
-            if getattr(self.question, "offer") == "insurance":
-                cents = halve_bet(self.bet_per_hand)
-        self.added_cents += cents
-        return cents
-
-    def apply_turn(self, turn: blackjack.Turn) -> None:
-        """Update `hands`. A Turn has one hand, and the others' new cards in `seen`."""
-        hands, index, move = self.hands, self.hand_index, self.move
-        if hands and not move:  # the Turn is repeated after a refusal
-            return
-        if move == SPLIT:
-            hands[index : index + 1] = [(card,) for card in hands[index]]
-        drawing = [index] if move in (HIT, DOUBLE) else []
-        drawing += [other for other, cards in enumerate(hands) if len(cards) == 1]
-        for other, card in zip(drawing, turn.seen[self.seen_count :]):
-            hands[other] += (card,)
-        start = index if move in (HIT, SPLIT) else index + 1
-        if turn.hand.cards not in hands[start:]:  # the first Turn of a spot
-            hands.append(turn.hand.cards)
-        self.hand_index = hands.index(turn.hand.cards, start)
-        self.move, self.seen_count = None, len(turn.seen)
 
 
 class StateTracker:
@@ -145,7 +91,9 @@ class StateTracker:
     def _reset(self) -> None:
         self._protocol.reset()
         self._actors = dict.fromkeys(self._roles, ActorState())
-        self._seat_rounds = {role: _SeatRound() for role in self._seats}
+        self._seat_trackers: dict[str, SeatTracker] = {}
+        #: The unanswered question of each seat.
+        self._questions: dict[str, m.Question] = {}
         self._round_cards: tuple[Card, ...] = ()
         self._face_down: tuple[CardGroup, ...] = ()
 
@@ -183,7 +131,7 @@ class StateTracker:
             self._settle_round(receiver, message)
         elif (sender, receiver) == (DECK, DEALER):
             self._deal_cards(message)
-        elif groups := tuple(_find_card_groups(message, "")):
+        elif groups := tuple(find_card_groups(message)):
             self._update(receiver, card_groups=groups)
 
     def _open_round(self, message: m.OpenRound) -> None:
@@ -191,34 +139,27 @@ class StateTracker:
         for role in self._roles:
             self._update(role, card_groups=(), bet=None, won=None)
         for index, role in enumerate(self._seats):
-            self._seat_rounds[role] = seat = _SeatRound()
-            if self._terms.has_fixed_bet(index):  # the Dealer need not ask for it
-                seat.bet_per_hand = self._terms.get_bet_limits(index)[0]
-                self._update(role, bet=seat.bet_per_hand)
+            # The Dealer need not ask for a fixed bet.
+            minimum, _ = self._terms.get_bet_limits(index)
+            bet = minimum if self._terms.has_fixed_bet(index) else None
+            self._seat_trackers[role] = self._game.seat_tracker_class(bet)
+            self._update(role, bet=bet)
         if balances := [funds for funds in message.funds if funds is not None]:
             self._update(TABLE, funds=sum(balances))
 
     def _ask_question(self, role: str, question: m.Question) -> None:
-        seat = self._seat_rounds[role]
-        seat.question, groups = question, tuple(_find_card_groups(question, ""))
+        self._questions[role] = question
         if isinstance(question, m.BetRequest):
-            self._update(role, funds=_parse_amount(question.funds), bet=None)
-        elif isinstance(question, blackjack.Turn):
-            seat.apply_turn(question)
-            groups = (
-                *_label_hands("hand", seat.hands, seat.hand_index),
-                *(group for group in groups if group[0] != "hand"),
-            )
-        if groups:
+            self._update(role, funds=_parse_amount(question.funds))
+        elif groups := tuple(self._seat_trackers[role].apply_question(question)):
             self._update(role, card_groups=groups)
 
     def _apply_answer(self, role: str, answer: m.Answer) -> None:
-        seat = self._seat_rounds[role]
-        if seat.question and not seat.question.find_answer_error(answer):
-            cents = seat.apply_answer(answer)
-            if not isinstance(answer, m.Leave):
-                self._update(role, bet=(self._actors[role].bet or 0) + cents)
-            seat.question = None
+        seat, question = self._seat_trackers[role], self._questions.pop(role)
+        if not question.find_answer_error(answer):
+            seat.apply_answer(question, answer)
+            if seat.bet is not None:
+                self._update(role, bet=seat.bet + seat.added_cents)
 
     def _deal_cards(self, message: m.Message) -> None:
         cards, hidden_card = m.list_cards(message), self._game.hidden_card
@@ -239,52 +180,16 @@ class StateTracker:
         roles = [receiver] if receiver in self._seats else self._scored_roles
         scores, state = dict(zip(self._seats, result.scores)), self._actors[receiver]
         won = sum(scores[role].won for role in roles)
+        find_cards = self._game.seat_tracker_class.find_final_cards
         self._actors[receiver] = ActorState(
-            tuple(self._find_final_cards(receiver, result)),
+            tuple(find_cards(result, receiver)),
             funds=None if state.funds is None else state.funds + won,
-            bet=sum(scores[r].bet + self._seat_rounds[r].added_cents for r in roles),
+            bet=sum(scores[r].bet + self._seat_trackers[r].added_cents for r in roles),
             won=won,
             net=(state.net or 0) + won,
         )
-        self._update(DEALER, card_groups=tuple(self._find_final_cards(DEALER, result)))
-
-    def _find_final_cards(self, role: str, result: m.Settled) -> Iterator[CardGroup]:
-        """Yield the cards of `result`, without other seats' if `role` is a Player."""
-        if not isinstance(result, blackjack.Settled):
-            yield from _find_card_groups(result, "")
-            return
-        for seat_role, finished_hands in zip(self._seats, result.hands):
-            hands = [finished.hand.cards for finished in finished_hands]
-            if role == seat_role:
-                yield from _label_hands("hand", hands)
-            elif role not in self._seats:
-                yield from _label_hands(f"{seat_role} hand", hands)
-        yield DEALER, result.dealer.cards
-
-
-def _label_hands(
-    label: str, hands: list[tuple[Card, ...]], current_index: Optional[int] = None
-) -> Iterator[CardGroup]:
-    for index, cards in enumerate(hands):
-        suffix = f" {index + 1}" + " (in play)" * (index == current_index)
-        yield label + suffix * (len(hands) > 1), cards
+        self._update(DEALER, card_groups=tuple(find_cards(result, DEALER)))
 
 
 def _parse_amount(value: object) -> Optional[int]:
     return value if isinstance(value, int) else None
-
-
-def _find_card_groups(value: object, label: str) -> Iterator[CardGroup]:
-    """Yield the cards anywhere in `value`, labelled with the message's field names."""
-    if isinstance(value, Card):
-        yield label, (value,)
-    elif isinstance(value, tuple) and value:
-        if all(isinstance(item, Card) for item in value):
-            yield label, value
-            return
-        for number, item in enumerate(value, 1):
-            suffix = f" {number}" if len(value) > 1 else ""
-            yield from _find_card_groups(item, label + suffix)
-    elif isinstance(value, Struct) and not isinstance(value, m.Score):
-        for name in value.__struct_fields__:
-            yield from _find_card_groups(getattr(value, name), label or name)

@@ -8,7 +8,7 @@ from upcard.cli.views.formatting import format_count
 
 
 class Notice(NamedTuple):
-    """`kind` lists CSS classes. `line_number` is the step to link to, if in the page."""
+    """`kind` lists CSS classes. `line_number` is the step to link to, if any."""
 
     kind: str
     text: str

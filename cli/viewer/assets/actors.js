@@ -39,7 +39,9 @@ function renderActors(step) {
   panel.replaceChildren(...actors);
 
   // The panel scrolls to the last of the step's actors, and the first sticks to its top.
-  const involved = actors.filter((_, index) => [step.sender, step.receiver].includes(data.roles[index]));
+  // A failure is not a message, so it concerns the actors of the message before it.
+  const { sender, receiver } = (step?.type ? step : steps[steps.indexOf(step) - 1]) ?? {};
+  const involved = actors.filter((_, index) => [sender, receiver].includes(data.roles[index]));
   for (const actor of involved) actor.classList.add("involved");
   involved[0]?.classList.add("pinned");
   const last = involved.at(-1);

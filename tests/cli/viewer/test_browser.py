@@ -144,6 +144,7 @@ def test_page_opens_at_failure_of_run(page, upcard, write):
     page.open_trace()
     assert "no move" in page.get_text("#finding")
     assert "waits for player1" in page.get_text("#actor-dealer")
+    assert page.count_elements("#actor-player1.involved") == 1
 
 
 def test_replay_report_opens_at_failure(page, upcard, write):

@@ -281,11 +281,11 @@ def test_heading_is_recognized_in_any_punctuation(write, template, delimiter):
     rows = [HEADER]
     for kind in ("soft", "pair", "hard"):
         rows += [[template.format(kind)], *create_table(kind)[1:]]
-    rows += [[template.format("SURRENDER")], ["AA", *"NNNNNNNNNY"]]
+    rows += [[template.format("SURRENDER")], ["AA", *"NNNNNNNNYN"]]
     chart = read_files(write("c.txt", join_rows(rows, delimiter)))
     assert chart.get_codes_by_row() == {
         **GRID_CHART.get_codes_by_row(),
-        "pair A": [*"PPPPPPPPP", "Rp"],
+        "pair A": [*"PPPPPPPP", "Rp", "H"],
     }
 
 
@@ -305,7 +305,7 @@ def test_row_for_hard_1_is_accepted(write, label):
 
 @pytest.mark.parametrize("label", ["2,2–4,4", '"4,4 - 2,2"', "22-44", "2-2 to 4-4"])
 def test_pair_range_covers_each_pair(write, label):
-    other_pairs = [[f"p{rank}", *"N" * 10] for rank in "56789T"]
+    other_pairs = [[f"p{rank}", *"N" * 10] for rank in "5678"]
     text = join_rows([HEADER, *GRID_ROWS, *other_pairs, [label, *"PPPHHHHHHP"]])
     assert read_files(write("c.csv", text.encode())).get_codes_by_row() == {
         **GRID_CHART.get_codes_by_row(),

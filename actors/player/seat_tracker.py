@@ -1,0 +1,51 @@
+"""Derives a seat's cards and wager from its messages, for the trace viewer."""
+
+from collections.abc import Iterator
+from typing import Optional
+
+from msgspec import Struct
+
+from upcard.protocol.cards import Card
+from upcard.protocol.messages import Answer, Bet, Question, Score, Settled
+
+#: A label, and its cards.
+CardGroup = tuple[str, tuple[Card, ...]]
+
+
+class SeatTracker:
+    """Follows one seat through one round. `bet` is in cents, or None until known."""
+
+    def __init__(self, bet: Optional[int]) -> None:
+        self.bet = bet
+        #: The cents that the seat's moves have added to `bet`.
+        self.added_cents = 0
+
+    def apply_question(self, question: Question) -> Iterator[CardGroup]:
+        """Yield the cards that the seat knows after `question`."""
+        return find_card_groups(question)
+
+    def apply_answer(self, question: Question, answer: Answer) -> None:
+        """Record `answer`, which is valid for `question`."""
+        if isinstance(answer, Bet):
+            self.bet = answer.amount
+
+    @staticmethod
+    def find_final_cards(result: Settled, role: str) -> Iterator[CardGroup]:
+        """Yield the cards of `result` that concern the actor `role`."""
+        return find_card_groups(result)
+
+
+def find_card_groups(value: object, label: str = "") -> Iterator[CardGroup]:
+    """Yield the cards anywhere in `value`, labelled with the message's field names."""
+    if isinstance(value, Card):
+        yield label, (value,)
+    elif isinstance(value, tuple) and value:
+        if all(isinstance(item, Card) for item in value):
+            yield label, value
+            return
+        for number, item in enumerate(value, 1):
+            suffix = f" {number}" if len(value) > 1 else ""
+            yield from find_card_groups(item, label + suffix)
+    elif isinstance(value, Struct) and not isinstance(value, Score):
+        for name in value.__struct_fields__:
+            yield from find_card_groups(getattr(value, name), label or name)
