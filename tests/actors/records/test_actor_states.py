@@ -49,7 +49,7 @@ def test_settlement_shows_only_own_hands_under_each_player(upcard):
 
 def test_table_wager_covers_spots_and_omits_other_players(upcard):
     # The counter doubles 11 and stands on 20. The dealer busts.
-    options = "--count hi-lo --ramp 0:2x1 --other-players 1 --hands 1"
+    options = "--count hi-lo --indices none --ramp 0:2x1 --other-players 1 --hands 1"
     result = upcard(f"{SIMULATE} {options} --cards 'TS 6S KS 6H 9S 5S QS TC 9D TH'")
     assert result.status == 0, result.err
     assert [state.bet for state in list_states("Turn", 4)] == [200, 300]
