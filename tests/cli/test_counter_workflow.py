@@ -5,6 +5,8 @@ import pytest
 
 from upcard.actors import blackjack
 from upcard.actors.floor import find_ramp, sessions, simulate
+from upcard.actors.strategy.indices import generate_indices
+from upcard.cli.views.indices import render_indices
 
 CASINO = blackjack.rules("casino")
 TAGS = "[tags]\n2=1\n3=1\n4=1\n5=1\n6=1\n7=0\n8=0\n9=0\n10=-1\nA=-1\n"
@@ -12,13 +14,12 @@ COUNTER = "blackjack --rules casino --count hi-lo"
 
 
 @pytest.mark.parametrize("index_count", [25, 40])
-def test_index_chart_keeps_surrender_and_shares_a_total_with_its_pair(
-    upcard, index_count
-):
-    out = upcard(f"indices {COUNTER} --surrender late --indices {index_count}").out
-    rows = {tuple(line.split()[:2]): line.split()[2:] for line in out.splitlines()}
+def test_index_chart_keeps_surrender_and_shares_a_total_with_its_pair(index_count):
+    rules = blackjack.rules("casino", surrender="late")
+    table = render_indices(generate_indices(rules, indices=index_count)).tables[-1]
+    rows = {tuple(name.split()): [c.code for c in cells] for name, *cells in table.rows}
     assert all(cell.startswith("R") for cell in rows["hard", "16"][-3:])
-    assert rows["hard", "16"][-2].endswith("/S0")
+    assert rows["hard", "16"][-2].endswith("/S0/H")
     assert rows["pair", "5"][-2:] == rows["hard", "10"][-2:] != ["H", "H"]
 
 
