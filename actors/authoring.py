@@ -1,8 +1,8 @@
 """The names that the author of a game needs. See docs/games.md."""
 
 from upcard.actors.dealer import BaseDealer
-from upcard.actors.game import Game, HiddenCard, Scenario
-from upcard.actors.game_defaults import Bet, Player, Rules
+from upcard.actors.game.defaults import Bet, Player, Rules
+from upcard.actors.game.definition import Game, HiddenCard, Scenario
 from upcard.protocol.cards import Card
 from upcard.protocol.conversation import build_conversations
 from upcard.protocol.messages import (

@@ -1,8 +1,9 @@
-"""The base class of Dealers: sends questions and validates their answers."""
+"""The Dealer actor, whatever the game: takes the bets, and validates every answer."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from typing import Any, ClassVar, Generic, Optional, TypeVar
 
+from upcard.actors.actor import Actor, HandlerResult
 from upcard.protocol.errors import ProtocolError
 from upcard.protocol.messages import (
     DEALER,
@@ -12,11 +13,14 @@ from upcard.protocol.messages import (
     BetRequest,
     Close,
     Draw,
+    Leave,
+    Left,
     Message,
     Question,
     Refilled,
     Refused,
     Reshuffled,
+    SeatMessage,
     Send,
     get_player_roles,
 )
@@ -35,17 +39,18 @@ Funds = tuple[Optional[int], ...]
 DRAW, NEW_SHOE = Draw(), Reshuffled(False)
 
 
-class BaseDealer(Generic[RulesT]):
+class BaseDealer(Actor, Generic[RulesT]):
     """Each game's subclass implements `play_round`, a generator in the order of play:
 
         drawn = yield self.deck(DRAW)
         answer = yield self.send_question(seat_index, question)
 
-    Messages from the Table and the Deck resume the generator directly. A Player's
-    message resumes it only if it is a valid answer from the seat that was asked.
+    The Dealer's task is `Actor.run`, and its handlers resume that generator. Messages
+    from the Table and the Deck do so directly. A Player's message does so only if it
+    is a valid answer from the seat that was asked.
     """
 
-    __slots__ = """terms rules deck table players player_roles _bet_limits question_number
+    __slots__ = """terms rules deck table players player_roles _seats question_number
         question seat_index _refusal_counts out_of_turn_count _generator resume
         on_open_round on_dealt on_drawn""".split()
 
@@ -58,7 +63,7 @@ class BaseDealer(Generic[RulesT]):
         self.terms, self.deck, self.table, self.players = terms, deck, table, players
         self.rules: RulesT = terms.rules  # type: ignore[assignment]
         self.player_roles = get_player_roles(len(players))
-        self._bet_limits = tuple(map(terms.get_bet_limits, range(len(players))))
+        self._seats = terms.seats
         self.question_number = 1  # of the pending or next question
         self.question: Optional[Question] = None
         self.seat_index = self.out_of_turn_count = 0
@@ -79,6 +84,22 @@ class BaseDealer(Generic[RulesT]):
         """Play one round, ending with `Settled` or `Left` to the Table."""
         raise NotImplementedError
 
+    def take_bets(
+        self, funds: Funds, seat_indices: Iterable[int]
+    ) -> DealerGenerator[Optional[dict[int, Any]]]:
+        """Ask each of `seat_indices` for its bet, and return the bets by index.
+
+        If a Player leaves instead, tell the Table and return None.
+        """
+        bets = {}
+        for index in seat_indices:
+            request = self.create_bet_request(index, funds[index])
+            bets[index] = answer = yield self.send_question(index, request)
+            if isinstance(answer, Leave):
+                self.table(Left(answer.new_shoe))
+                return None
+        return bets
+
     def send_question(self, seat_index: int, question: Question) -> Any:
         """Send `question` to the Player at the 0-based `seat_index`."""
         self.question, self.seat_index = question, seat_index
@@ -89,7 +110,8 @@ class BaseDealer(Generic[RulesT]):
 
         A seat that cannot cover its minimum is dealt in for a bet of 0.
         """
-        minimum, maximum = self._bet_limits[seat_index]
+        seat = self._seats[seat_index]
+        minimum, maximum = seat.min_bet, seat.max_bet
         if funds is not None and funds < maximum:
             minimum, maximum = (minimum, funds) if funds >= minimum else (0, 0)
         return BetRequest(self.question_number, minimum, maximum, funds)
@@ -99,7 +121,11 @@ class BaseDealer(Generic[RulesT]):
         for send in self.players:
             send(message)
 
-    def on_answer(self, answer: Message, sender: str) -> None:
+    def on_seat_message(self, envelope: SeatMessage) -> HandlerResult:
+        result: HandlerResult = self.on_answer(envelope.message, envelope.sender)
+        return result
+
+    def on_answer(self, answer: Message, sender: str) -> Any:
         """Handle any message from the Player whose role is `sender`."""
         question = self.question
         if question is None or not isinstance(answer, Answer):

@@ -9,9 +9,9 @@ from typing import Any, Optional, Union
 import numpy as np
 
 from upcard.actors import blackjack
-from upcard.actors.deck.shuffler import Shuffler
+from upcard.actors.runtime.driver import Driver
 from upcard.actors.runtime.session import Session
-from upcard.actors.runtime.stepper import SessionStepper
+from upcard.actors.shuffling.shuffler import Shuffler
 from upcard.actors.strategy.policies.observation import (
     ACTIONS,
     Observation,
@@ -162,7 +162,7 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
                 if isinstance(event, Turn)
                 else Reply(event.number, move == SURRENDER)
             )
-            self._stepper.deliver_messages()
+            self._driver.run()
             event = self._take_event()
         reward, next_observation = 0.0, self._observation
         if isinstance(event, Settled):
@@ -187,8 +187,9 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
         if self._shoe % PREFETCH_COUNT == 2:
             shuffler.prefetch_shoes(range(self._shoe, self._shoe + PREFETCH_COUNT))
         session = Session(shuffler.terms, self._shoe, [lambda: self._player])
-        self._stepper = SessionStepper(session, shuffler)
-        self._stepper.deliver_messages()
+        self._driver = Driver(session, shuffler)
+        session.table.start()
+        self._driver.run()
 
     def _observe_next_event(self) -> Observation:
         """Return the observation of the next event, which stays in the queue."""

@@ -2,27 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Optional, Union
 
-from upcard.actors.bot.connection import open_player_factories
-from upcard.actors.engines.game_records import GameRecords
-from upcard.actors.engines.player_config import (
+from upcard.actors.files.input import FilePath
+from upcard.actors.game.registry import get_game, resolve_rules
+from upcard.actors.records.game_records import GameRecords
+from upcard.actors.records.log import SavedLog
+from upcard.actors.records.recorder import record_messages
+from upcard.actors.records.resumption import Replay, continue_config
+from upcard.actors.records.saved_game import SavedGame, SavedTrace, load_saved_game
+from upcard.actors.runtime.actor_classes import create_actor_classes
+from upcard.actors.runtime.config import (
     AnyPlayer,
-    PlayerConfig,
-    get_player_name,
+    ClassSpec,
+    RunConfig,
     resolve_player,
     resolve_seat_count,
 )
-from upcard.actors.engines.resumption import Replay, ResumingPlayer, continue_config
-from upcard.actors.input_files import FilePath
-from upcard.actors.records.log import SavedLog
-from upcard.actors.records.recorder import record_messages
-from upcard.actors.records.saved_game import SavedGame, SavedTrace, load_saved_game
-from upcard.actors.registry import get_game, resolve_rules
-from upcard.actors.runtime.house import create_house
 from upcard.actors.runtime.session import Session
-from upcard.actors.runtime.tables import TableGroup
+from upcard.actors.runtime.session_tasks import SessionTasks
 from upcard.actors.runtime.tasks import make_blocking, require_trio
 from upcard.protocol.errors import InputError, RunError
 from upcard.protocol.messages import Ending
@@ -32,7 +30,7 @@ from upcard.protocol.trace import Line
 
 
 @dataclass(frozen=True)
-class SeatFinish:
+class SeatResult:
     """A seat's player, and its final bankroll in cents."""
 
     player: str
@@ -40,13 +38,13 @@ class SeatFinish:
 
 
 @dataclass(frozen=True)
-class Finish:
+class SessionResult:
     """Why the session ended, the rounds played, and seat 1's final cents."""
 
     ending: Ending
     rounds: int
     money: int
-    seats: tuple[SeatFinish, ...] = ()
+    seats: tuple[SeatResult, ...] = ()
 
 
 def _create_config(
@@ -55,20 +53,38 @@ def _create_config(
     seats: Optional[Sequence[AnyPlayer]],
     dealer: Optional[type],
     deck: Optional[type],
-) -> PlayerConfig:
+) -> RunConfig:
     rules = resolve_seat_count(resolve_rules(terms.rules), player, seats)
     if terms.bankroll is None:
         raise InputError("is required", "bankroll")
-    if terms.lead_seats and not seats:
-        raise InputError("requires `seats`", "lead_seats")
-    if seats:
-        lead_seats = terms.lead_seats or tuple(range(1, len(seats) + 1))
-        terms = terms.replace(rules=rules, lead_seats=lead_seats)
+    terms = terms.replace(rules=rules)
     terms.validate()
-    house = create_house(get_game(rules.game), dealer, deck)
-    players = [resolve_player(each, rules, terms.min_bet) for each in seats or [player]]
-    name, seat_players = get_player_name(players[0]), (*players,) if seats else ()
-    return PlayerConfig(terms, players[0], terms.min_bet, name, house, seat_players)
+    game, table = get_game(rules.game), terms.seats
+    players = [
+        resolve_player(each, rules).create_seat(rules, terms.min_bet, None).player
+        for each in seats or [player]
+    ]
+    has_own_bankrolls = len(table) > 1 and table[1].bankroll is not None
+    if has_own_bankrolls and not seats:
+        raise InputError("requires `seats`", "lead_seats")
+    if seats and not has_own_bankrolls:
+        has_person = any(each.is_person for each in players)
+        table = tuple(
+            seat.replace(
+                bankroll=terms.bankroll, ends_session=each.is_person or not has_person
+            )
+            for seat, each in zip(table, players)
+        )
+    players += [ClassSpec(game.default_player)] * (rules.seats - len(players))
+    return RunConfig(
+        terms.replace_seats(table),
+        tuple(players),
+        create_actor_classes(game, dealer, deck),
+        rules,
+        terms.min_bet,
+        players[0].name,
+        bool(seats),
+    )
 
 
 def _resolve_saved_game(
@@ -93,7 +109,7 @@ async def play_async(
     name: Optional[str] = None,
     on_line: Optional[Callable[[Line], None]] = None,
     resume: Union[None, FilePath, SavedGame] = None,
-) -> Finish:
+) -> SessionResult:
     """Play one session with `player` in seat 1, and built-in Players in any others.
 
     Alternatively, `seats` lists a player for each seat, and each has its own bankroll.
@@ -112,8 +128,6 @@ async def play_async(
     if saved:
         config = continue_config(config, saved)
     terms = config.terms
-    other_players = [config.house.game.default_player] * (terms.rules.seats - 1)
-    players = config.seats or [config.player, *other_players]
 
     replay = Replay(saved) if isinstance(saved, SavedTrace) else None
 
@@ -127,12 +141,13 @@ async def play_async(
     with GameRecords(config, log, trace, overwrite, name, saved) as records:
         records.open_files()
         try:
-            async with open_player_factories(players, terms.rules) as factories:
-                if replay:
-                    factories = [partial(ResumingPlayer, f, replay) for f in factories]
-                session = Session(terms, 1, factories, house=config.house)
+            async with config.open_factories() as factories:
+                session = Session(terms, 1, factories, classes=config.classes)
                 session.interceptor = record_messages(record_line)
-                await TableGroup([session]).run()
+                tasks = SessionTasks(session)
+                if replay:
+                    replay.attach_to_tasks(tasks)
+                await tasks.run_session()
         except RunError as error:
             if replay and replay.error:
                 raise replay.error from None
@@ -141,15 +156,17 @@ async def play_async(
         finally:
             records.flush()
         records.mark_complete()
-    assert session.table.ending and terms.bankroll
+    assert session.table.ending
     finishes = tuple(
-        SeatFinish(player_name, terms.bankroll + net_cents)
-        for player_name, net_cents in zip(records.player_names, records.net_cents)
+        SeatResult(player.name, funds or 0)
+        for player, funds in zip(
+            config.listed_players or [config.player], session.table.funds
+        )
     )
     rounds = records.round_count + (
         saved.round_count if isinstance(saved, SavedLog) else 0
     )
-    return Finish(session.table.ending, rounds, finishes[0].money, finishes)
+    return SessionResult(session.table.ending, rounds, finishes[0].money, finishes)
 
 
 play = make_blocking(play_async)

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from math import inf
-from typing import Optional
+from typing import Any, Optional
 
+from upcard.actors.actor import Actor, Inbox, handle_message
 from upcard.protocol.errors import ProtocolError
 from upcard.protocol.messages import (
     Close,
@@ -19,17 +20,17 @@ from upcard.protocol.messages import (
 from upcard.protocol.terms import Terms
 
 
-class Table:
+class Table(Actor):
     """Opens rounds until the session ends, independently of the game.
 
     `on_result` is called with each `Settled` message. `max_rounds` is the round limit,
     or None for no limit. A session without a bankroll lasts one shoe and collects its
-    results in `scores_by_shoe`. `after_close` is called when the session ends.
+    results in `scores`. `after_close` is called when the session ends.
     """
 
     __slots__ = """terms max_rounds on_result deck dealer shoe round cards_left
-        reshuffle_below scored_seats balance funds scores scores_by_shoe ending
-        after_close last_result""".split()
+        reshuffle_below seats funds ending_indices scored_slice scores ending
+        after_close""".split()
 
     def __init__(
         self,
@@ -44,44 +45,38 @@ class Table:
         self.deck, self.dealer = deck, dealer
         self.shoe, self.round, self.cards_left = shoe, 1, 0
         self.reshuffle_below = terms.rules.reshuffle_below
-        self.scored_seats = slice(terms.scored_seats.start, None)
-        self.balance = terms.bankroll
-        other_balance = terms.bankroll if terms.lead_seats else None
-        self.funds = (self.balance,) + (other_balance,) * (terms.rules.seats - 1)
-        if terms.scores_last_seat_only:
-            self.funds = self.funds[::-1]
+        self.seats = seats = terms.seats
+        self.funds = tuple([seat.bankroll for seat in seats])
+        self.ending_indices = [i for i, seat in enumerate(seats) if seat.ends_session]
+        self.scored_slice = slice(terms.scored_seats[0], None)
         self.scores: list[Score] = []
-        self.scores_by_shoe = {shoe: self.scores}
         self.ending: Optional[Ending] = None
         self.after_close: Optional[Callable[[], None]] = None
-        #: With its shoe and round, for a Player that handles it after this Table does.
-        self.last_result: tuple[Optional[Settled], int, int] = None, 0, 0
+
+    async def run(self, inbox: Inbox) -> None:
+        """The Table's task sends the first message, and is the first to finish."""
+        self.start()
+        while not self.ending:
+            await handle_message(self, await inbox.receive())
 
     def start(self) -> None:
         """Request a shuffle of the current shoe."""
         self.cards_left = 0
         self.deck(Shuffle(self.shoe))
 
-    def restart(self, shoe: int) -> None:
-        """Start another session without a bankroll, after `close_session`."""
-        self.shoe, self.round, self.ending = shoe, 1, None
-        self.scores_by_shoe[shoe] = self.scores = []
-        self.start()
-
     def on_shuffled(self, message: Shuffled) -> None:
         self.cards_left = message.size
         self.dealer(OpenRound(self.round, True, self.funds))
 
     def on_settled(self, result: Settled) -> None:
-        self.last_result = result, self.shoe, self.round
         if self.on_result:
             self.on_result(result)
         self.cards_left = cards_left = self.cards_left - result.cards_used
-        if self.balance is None:
-            self.scores += result.scores[self.scored_seats]
+        if not self.ending_indices:
+            self.scores += result.scores[self.scored_slice]
             if cards_left < self.reshuffle_below:  # even on round `max_rounds`
                 return self.close_session("shoe")
-        elif ending := self._update_balance(self.balance, result):
+        elif ending := self._pay_seats(result):
             return self.close_session(ending)
         if self.round == self.max_rounds:
             return self.close_session("rounds")
@@ -91,22 +86,16 @@ class Table:
         self.shoe += 1
         self.start()
 
-    def _update_balance(self, balance: int, result: Settled) -> Optional[Ending]:
-        """Pay the scored seat, and return the ending that it has reached, if any."""
-        terms = self.terms
-        if terms.lead_seats:
-            return self._update_all_balances(result)
-        self.balance = balance = balance + result.scores[self.scored_seats.start].won
-        self.funds = tuple([funds and balance for funds in self.funds])
-        if balance < terms.min_bet:
-            return "broke"
-        return "target" if balance >= (terms.stop_at or inf) else None
-
-    def _update_all_balances(self, result: Settled) -> Optional[Ending]:
-        """Pay every seat, and return the ending that the lead seats have reached."""
-        balances = [(b or 0) + s.won for b, s in zip(self.funds, result.scores)]
-        self.balance, self.funds = balances[0], tuple(balances)
-        highest = max(balances[seat - 1] for seat in self.terms.lead_seats)
+    def _pay_seats(self, result: Settled) -> Optional[Ending]:
+        """Update `funds`, and return the ending that they have reached, if any."""
+        funds: list[Any] = [*self.funds]
+        for index, score in enumerate(result.scores):
+            if funds[index] is not None:
+                funds[index] += score.won
+        self.funds, highest = tuple(funds), 0
+        for index in self.ending_indices:
+            if funds[index] > highest:
+                highest = funds[index]
         if highest < self.terms.min_bet:
             return "broke"
         return "target" if highest >= (self.terms.stop_at or inf) else None
@@ -114,11 +103,11 @@ class Table:
     def on_left(self, message: Left) -> None:
         if not message.new_shoe:
             self.close_session("quit")
-        elif not self.terms.scores_last_seat_only:
+        elif not self.seats[-1].has_own_table:
             raise ProtocolError(
                 "received a request for a new shoe, which is not allowed"
             )
-        elif self.balance is None:
+        elif not self.ending_indices:
             self.close_session("shoe")
         else:
             self.shoe += 1

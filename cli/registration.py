@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from upcard.actors import GAME_ALIASES
-from upcard.actors.registry import list_plugin_names, load_plugin
+from upcard.actors.game.registry import list_plugin_names, load_plugin
 from upcard.actors.runtime.garbage_collection import defer_garbage_collection
 from upcard.cli.commands import COMMAND_SUMMARIES, PLUGIN_COMMANDS
 from upcard.cli.errors import format_input_error

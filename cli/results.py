@@ -5,7 +5,7 @@ from typing import Optional
 
 import click
 
-from upcard.actors.records.output_files import write_text
+from upcard.actors.files.output import write_text
 from upcard.cli.command_line import RESULT_NEUTRAL_FLAGS, format_command_line
 from upcard.cli.options.output import OutputOptions
 from upcard.cli.terminal import print_status

@@ -44,8 +44,11 @@ class Message(Struct, frozen=True, tag=True, gc=False):
 Send = Callable[[Message], None]
 
 
-#: A queued message: (session index, message).
-Envelope = tuple[int, Message]
+class SeatMessage(Message):
+    """How a Dealer's inbox holds a `message` from the Player whose role is `sender`."""
+
+    sender: str
+    message: Message
 
 
 # Table and Deck

@@ -1,6 +1,8 @@
 """The parameters of a session. With the Players' answers, they determine it fully."""
 
 import secrets
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Literal, Optional, get_args
 
 from msgspec import Struct
@@ -20,6 +22,28 @@ MAX_HANDS = 10**15
 Rng = Literal["splitmix", "ran2"]
 
 
+class Seat(Struct, frozen=True):
+    """Who sits in one seat, and on what terms. Amounts are in cents."""
+
+    min_bet: int
+    max_bet: int
+    #: The initial funds, or None if they are unlimited.
+    bankroll: Optional[int] = None
+    #: Whether its hands count toward the run's hands and net.
+    is_scored: bool = True
+    #: The session ends when all such seats are broke, or one reaches the target.
+    ends_session: bool = False
+    #: Whether it may play several hands at once, and leave for a new shoe.
+    has_own_table: bool = False
+    #: Whether the Dealer may take its bet without asking.
+    has_fixed_bet: bool = False
+    #: A `PlayerSpec`. `Terms` does not record it.
+    player: Any = None
+
+    def replace(self, **changes: object) -> "Seat":
+        return replace_fields(Seat, self, **changes)
+
+
 class Terms(Struct, frozen=True):
     """The parameters of a session. Amounts are in cents.
 
@@ -27,6 +51,9 @@ class Terms(Struct, frozen=True):
     continues across shoes until the balance is below `min_bet`, reaches `stop_at`, or
     `rounds` rounds have been played. Without one, it lasts one shoe. `cards` are placed
     on top of shoe 1.
+
+    The fields after `rounds` are the stored form of `seats`. Only that property reads
+    them, and only `replace_seats` writes them.
     """
 
     rules: Rules
@@ -46,31 +73,47 @@ class Terms(Struct, frozen=True):
     #: If set, only the last seat has a bankroll and a result. It may also play several
     #: hands at once, and leave for a new shoe.
     scores_last_seat_only: bool = False
+    #: Each seat's own bankroll, if those of `lead_seats` differ.
+    seat_bankrolls: tuple[int, ...] = ()
 
     @property
-    def scored_seats(self) -> range:
-        """The indices of the seats that count toward the run's hands and net."""
-        seat_count = self.rules.seats
-        if self.scores_last_seat_only:
-            return range(seat_count - 1, seat_count)
-        return range(seat_count if self.bankroll is None else 1)
+    def seats(self) -> tuple[Seat, ...]:
+        return _decode_seats(
+            tuple(self.seat_bet_limits)
+            or ((self.min_bet, self.max_bet),) * self.rules.seats,
+            self.seat_bankrolls or (self.bankroll,) * self.rules.seats,
+            tuple(self.lead_seats),
+            self.scores_last_seat_only,
+        )
+
+    @property
+    def scored_seats(self) -> list[int]:
+        """The indices of the seats that are scored."""
+        return [index for index, seat in enumerate(self.seats) if seat.is_scored]
 
     def replace(self, **changes: object) -> "Terms":
         """Return a copy with `changes` to its fields."""
         return replace_fields(Terms, self, **changes)
 
-    def get_bet_limits(self, seat_index: int) -> tuple[int, int]:
-        if self.seat_bet_limits:
-            return self.seat_bet_limits[seat_index]
-        return self.min_bet, self.max_bet
+    def replace_seats(self, seats: Sequence[Seat]) -> "Terms":
+        """Return a copy that has `seats`.
 
-    def has_fixed_bet(self, seat_index: int) -> bool:
-        """Return whether the seat has no choice to make, not even whether to leave."""
-        minimum, maximum = self.get_bet_limits(seat_index)
-        has_bankroll = self.bankroll is not None
-        if self.scores_last_seat_only and seat_index < self.rules.seats - 1:
-            has_bankroll = False
-        return minimum == maximum and not has_bankroll
+        Either one seat has a bankroll, which is the first unless it `has_own_table`,
+        or all or none do.
+        """
+        limits = tuple((seat.min_bet, seat.max_bet) for seat in seats)
+        bankrolls = tuple(seat.bankroll for seat in seats if seat.bankroll is not None)
+        lead_seats = (n for n, seat in enumerate(seats, 1) if seat.ends_session)
+        return self.replace(
+            rules=replace_fields(type(self.rules), self.rules, seats=len(seats)),
+            bankroll=bankrolls[0] if bankrolls else None,
+            seat_bet_limits=limits
+            if {*limits} - {(self.min_bet, self.max_bet)}
+            else (),
+            lead_seats=tuple(lead_seats) if len(bankrolls) > 1 else (),
+            scores_last_seat_only=seats[-1].has_own_table,
+            seat_bankrolls=bankrolls if len(set(bankrolls)) > 1 else (),
+        )
 
     def validate(self) -> None:
         """Raise `InputError`, naming the field, if any field is invalid."""
@@ -96,7 +139,12 @@ class Terms(Struct, frozen=True):
                 parse_integer(seat, 1, self.rules.seats)
         if self.lead_seats and self.bankroll is None:
             raise InputError("requires `bankroll`", "lead_seats")
-        if self.bankroll is not None:
+        if self.seat_bankrolls:
+            if not self.lead_seats or len(self.seat_bankrolls) != self.rules.seats:
+                raise InputError("must have one entry per seat", "seat_bankrolls")
+            for bankroll in self.seat_bankrolls:
+                validate_amount("seat_bankrolls", bankroll, 0, 2 * MAX_MONEY)
+        elif self.bankroll is not None:
             validate_amount("bankroll", self.bankroll, DOLLAR, MAX_MONEY)
             if self.min_bet > self.bankroll:
                 raise InputError(
@@ -108,6 +156,34 @@ class Terms(Struct, frozen=True):
                 validate_amount(
                     "stop_at", self.stop_at, self.bankroll + 1, 2 * MAX_MONEY
                 )
+
+
+@lru_cache
+def _decode_seats(
+    limits: tuple[tuple[int, int], ...],
+    bankrolls: tuple[Optional[int], ...],
+    lead_seats: tuple[int, ...],
+    scores_last_seat_only: bool,
+) -> tuple[Seat, ...]:
+    main_number = len(limits) if scores_last_seat_only else 1
+    seats = []
+    for number, ((minimum, maximum), bankroll) in enumerate(zip(limits, bankrolls), 1):
+        is_main = number == main_number
+        # Every seat is asked in a game with a bankroll, except those before a counter.
+        is_asked = bankroll is not None and (is_main or not scores_last_seat_only)
+        seats.append(
+            Seat(
+                minimum,
+                maximum,
+                bankroll if is_main or lead_seats else None,
+                is_scored=is_main or (bankroll is None and not scores_last_seat_only),
+                ends_session=bankroll is not None
+                and number in (lead_seats or [main_number]),
+                has_own_table=is_main and scores_last_seat_only,
+                has_fixed_bet=minimum == maximum and not is_asked,
+            )
+        )
+    return tuple(seats)
 
 
 def validate_amount(parameter: str, cents: int, minimum: int, maximum: int) -> int:

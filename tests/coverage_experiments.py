@@ -11,13 +11,13 @@ from math import exp, inf
 import numpy as np
 import trio
 
-from upcard.actors.engines.comparison_job import ComparisonJob
-from upcard.actors.engines.compiled_engine import CompiledEngine
-from upcard.actors.engines.player_config import create_player_config
-from upcard.actors.execution.job import ShoeRange
 from upcard.actors.floor import Comparison, Result
-from upcard.actors.statistics.intervals import compute_interval
-from upcard.actors.statistics.tally import NET, WAGERED, Tally
+from upcard.actors.floor.engines.comparison_job import ComparisonJob
+from upcard.actors.floor.engines.compiled_engine import CompiledEngine
+from upcard.actors.floor.workers.job import ShoeRange
+from upcard.actors.results.intervals import compute_interval
+from upcard.actors.results.tally import NET, WAGERED, Tally
+from upcard.actors.runtime.config import create_run_config
 
 SEED, BET, BANKROLL = 1, 100, 100_000
 
@@ -52,8 +52,8 @@ def play_batches(job, shoe_count, run_count):
 
 def simulate_runs(rules, player, shoe_count, run_count):
     """Return the result of each run, and their pooled result."""
-    config = create_player_config(rules, player, SEED, BET)
-    job = CompiledEngine(config.terms, config.player)
+    config = create_run_config(rules, player, SEED, BET)
+    job = CompiledEngine(config.terms, config.players)
     tallies = [batch.tally for batch in play_batches(job, shoe_count, run_count)]
     results = [Result(config, "compiled", tally) for tally in tallies]
     return results, Result(config, "compiled", sum(tallies, Tally()))
@@ -101,8 +101,8 @@ def measure_risk_coverage(results, pooled):
 
 def measure_comparison_coverage(rules, players, shoe_count, run_count):
     """A comparison is a miss if any interval of a difference is."""
-    configs = [create_player_config(rules, player, SEED, BET) for player in players]
-    jobs = [CompiledEngine(c.terms, c.player, keep_shoe_totals=True) for c in configs]
+    configs = [create_run_config(rules, player, SEED, BET) for player in players]
+    jobs = [CompiledEngine(c.terms, c.players, keep_shoe_totals=True) for c in configs]
     batches = play_batches(ComparisonJob(jobs), shoe_count, run_count)
     tallies_by_player = zip(*(batch.tallies for batch in batches))
     means = [sum(tallies, Tally()).mean for tallies in tallies_by_player]

@@ -11,7 +11,7 @@ import msgspec
 
 from upcard.actors import bac, blackjack
 from upcard.actors.floor import replay
-from upcard.actors.registry import get_game, list_game_names
+from upcard.actors.game.registry import get_game, list_game_names
 from upcard.cli.views.diagrams import render_mermaid
 from upcard.cli.views.formatting import format_setting
 from upcard.protocol.conversation import INITIAL_STATE, list_message_types

@@ -13,18 +13,15 @@ ROOT = Path(__file__).parent.parent
 #: A package may import only from itself and from later layers.
 LAYERS = [
     "cli",
-    "actors.floor actors.play actors.testing actors.environment",
-    "actors.engines",
-    "actors.execution",
+    "actors.testing",
+    "actors.floor actors.play actors.environment",
     "actors.blackjack actors.bac actors.bot",
     "actors.strategy",
-    "actors.records actors.statistics",
-    "actors.runtime actors.kernels",
-    "actors.registry actors.authoring",
-    "actors.game actors.custom_dealer",
-    "actors.game_defaults",
-    "actors.deck actors.dealer actors.player actors.table actors.input_files",
-    "actors actors.subclassing actors.reprs actors.rows",
+    "actors.records",
+    "actors.runtime actors.kernels actors.authoring actors.results",
+    "actors.game",
+    "actors.deck actors.dealer actors.player actors.table",
+    "actors actors.actor actors.shuffling actors.files actors.user_code",
     "protocol",
 ]
 LAYER_INDEX = {name: i for i, layer in enumerate(LAYERS) for name in layer.split()}
@@ -80,14 +77,14 @@ def test_only_reportable_names_cli_from_library():
         for module, source in SOURCES.items()
         if not module.startswith("cli") and "upcard.cli" in source
     ]
-    assert modules == ["actors.records.reportable"]
+    assert modules == ["actors.results.reportable"]
 
 
 def test_library_import_loads_no_renderer():
     script = """import sys, upcard.actors.floor, upcard.actors.strategy.solver
 print(*sys.modules)"""
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "upcard.actors.records.reportable" in modules
+    assert "upcard.actors.results.reportable" in modules
     assert {"upcard.cli", "matplotlib", "jinja2"} & set(modules) == set()
 
 

@@ -1,11 +1,13 @@
 """The Bac game definition."""
 
+from collections.abc import Sequence
+
 from upcard.actors.bac.base_dealer import BaseDealer
 from upcard.actors.bac.dealer import Dealer
 from upcard.actors.bac.players import FixedSidePlayer, Player, Strategy, strategy
 from upcard.actors.bac.solver import solve
 from upcard.actors.bac.testing import RULE_VARIANTS, SCRIPT_SUPPORT
-from upcard.actors.game import Game, GameKernel
+from upcard.actors.game.definition import Game, GameKernel
 from upcard.protocol.bac.hand import Hand
 from upcard.protocol.bac.messages import CONVERSATIONS, Settled
 from upcard.protocol.bac.rules import OUTCOMES, RULEBOOK
@@ -31,13 +33,11 @@ def _get_log_values(result: Settled, seat_index: int) -> tuple[object, ...]:
     return result.bet_on, *cards, player.value, banker.value, result.winner
 
 
-def _create_kernel(
-    terms: Terms, strategy: Strategy, _: tuple[Strategy, ...]
-) -> GameKernel:
+def _create_kernel(terms: Terms, players: Sequence[Strategy]) -> GameKernel:
     # Importing numba takes 0.25 s, which most commands do not need to spend.
     from upcard.actors.bac.kernel import BacKernel
 
-    return BacKernel(terms, strategy)
+    return BacKernel(terms, players[0])
 
 
 GAME = Game(

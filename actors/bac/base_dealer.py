@@ -1,12 +1,16 @@
 """The base class of users' Bac Dealers. See docs/dealers.md."""
 
-from upcard.actors.custom_dealer import CustomDealer, require_choice, require_instance
 from upcard.actors.dealer import DealerGenerator, Funds
+from upcard.actors.game.custom_dealer import (
+    CustomDealer,
+    require_choice,
+    require_instance,
+)
 from upcard.protocol.bac.hand import Hand
 from upcard.protocol.bac.messages import Bet, Settled
 from upcard.protocol.bac.rules import OUTCOMES, SIDES, Rules
 from upcard.protocol.errors import ProtocolError
-from upcard.protocol.messages import Leave, Left, Score
+from upcard.protocol.messages import Score
 
 
 class BaseDealer(CustomDealer[Rules]):
@@ -23,12 +27,9 @@ class BaseDealer(CustomDealer[Rules]):
         raise NotImplementedError("a Dealer must implement play(self, bet)")
 
     def play_round(self, funds: Funds) -> DealerGenerator[None]:
-        bet = yield self.send_question(0, self.create_bet_request(0, funds[0]))
-        if isinstance(bet, Leave):
-            self.table(Left())
-        else:
-            self._placed_bet = bet
-            yield from self._run_play(self.play, bet)
+        if bets := (yield from self.take_bets(funds, [0])):
+            self._placed_bet = bets[0]
+            yield from self._run_play(self.play, bets[0])
 
     def settle(
         self, player: Hand, banker: Hand, winner: str, outcome: str, won: int

@@ -24,7 +24,7 @@ from upcard.actors.kernels.shoe import (
     extend_shoe,
     start_shoe,
 )
-from upcard.actors.statistics.tally import HANDS, NET, WAGERED
+from upcard.actors.results.tally import HANDS, NET, WAGERED
 from upcard.protocol.bac.hand import Hand
 from upcard.protocol.bac.rules import SIDES, Rules, determine_winner
 from upcard.protocol.cards import CARD_BY_PIPS

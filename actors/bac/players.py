@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from upcard.actors.player import base
-from upcard.actors.player.base import BasePlayer, HandlerResult
+from upcard.actors.actor import HandlerResult
+from upcard.actors.game import player_specs as specs
+from upcard.actors.player import BasePlayer
 from upcard.protocol.bac.messages import Bet
 from upcard.protocol.bac.rules import BANKER, SIDES, Rules
 from upcard.protocol.messages import BetRequest
@@ -18,9 +19,8 @@ class Player(BasePlayer[Rules]):
         raise NotImplementedError("a Player must implement choose(self, request)")
 
     def on_bet_request(self, request: BetRequest) -> HandlerResult:
-        return self.send_answer(
-            Bet(request.number, self.bet(request), self.choose(request))
-        )
+        amount, side = self.bet(request), self.choose(request)
+        return self.send_decision(Bet, request.number, amount, side)
 
 
 class FixedSidePlayer(Player):
@@ -29,12 +29,12 @@ class FixedSidePlayer(Player):
     def __init__(self, side: str = BANKER) -> None:
         self.side = side
 
-    def choose(self, request: BetRequest) -> str:
-        return self.side
+    def on_bet_request(self, request: BetRequest) -> None:
+        self.send_answer(Bet(request.number, request.minimum, self.side))
 
 
 @dataclass(frozen=True)
-class Strategy(base.Strategy):
+class Strategy(specs.Strategy):
     """Always bets on the side given by `name`."""
 
     def create_player(self) -> Player:

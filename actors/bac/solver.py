@@ -8,9 +8,7 @@ from itertools import combinations_with_replacement, product
 from math import nan, perm
 from typing import Optional, Union
 
-from upcard.actors.records.reportable import Reportable
-from upcard.actors.reprs import format_repr
-from upcard.actors.rows import Tables
+from upcard.actors.results.reportable import Reportable, Tables, format_repr
 from upcard.protocol.bac.hand import Hand
 from upcard.protocol.bac.rules import SIDES, Rules, determine_winner
 from upcard.protocol.cards import CARD_BY_PIPS, Card

@@ -1,7 +1,7 @@
 """Test kit support for Bac: a scripted Player."""
 
 from upcard.actors.bac.players import Player
-from upcard.actors.game import AnswerSource, ScriptSupport
+from upcard.actors.game.definition import AnswerSource, ScriptSupport
 from upcard.protocol.bac.rules import RULEBOOK, SIDES
 from upcard.protocol.messages import BetRequest
 

@@ -1,12 +1,14 @@
 """The blackjack game definition."""
 
-from upcard.actors.blackjack.base_dealer import BaseDealer, Seat
+from collections.abc import Sequence
+
+from upcard.actors.blackjack.base_dealer import BaseDealer, SeatState
 from upcard.actors.blackjack.dealer import Dealer
 from upcard.actors.blackjack.players import BasicPlayer, Player
 from upcard.actors.blackjack.seat_tracker import SeatTracker
 from upcard.actors.blackjack.strategies import Strategy, strategy
 from upcard.actors.blackjack.testing import RULE_VARIANTS, SCENARIOS, SCRIPT_SUPPORT
-from upcard.actors.game import Game, GameKernel, HiddenCard
+from upcard.actors.game.definition import Game, GameKernel, HiddenCard
 from upcard.protocol.blackjack.conversation import (
     CONVERSATIONS,
     count_visible_copies,
@@ -24,7 +26,7 @@ __all__ = [
     "BaseDealer",
     "FinishedHand",
     "Hand",
-    "Seat",
+    "SeatState",
     "Dealer",
     "Player",
     "Strategy",
@@ -39,13 +41,12 @@ def _get_log_values(result: Settled, seat_index: int) -> tuple[object, ...]:
     return " | ".join(hands), format_cards(result.dealer.cards), outcome
 
 
-def _create_kernel(
-    terms: Terms, strategy: Strategy, other_players: tuple[Strategy, ...]
-) -> GameKernel:
+def _create_kernel(terms: Terms, players: Sequence[Strategy]) -> GameKernel:
     # Importing numba takes 0.25 s, which most commands do not need to spend.
     from upcard.actors.blackjack.kernels.kernel import BlackjackKernel
 
-    return BlackjackKernel(terms, strategy, other_players)
+    index = terms.scored_seats[0]
+    return BlackjackKernel(terms, players[index], players[:index])
 
 
 GAME = Game(

@@ -4,19 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Optional
 
-from upcard.actors.custom_dealer import CustomDealer, require_choice, require_instance
 from upcard.actors.dealer import DealerGenerator, Funds
+from upcard.actors.game.custom_dealer import (
+    CustomDealer,
+    require_choice,
+    require_instance,
+)
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Offer, Settled, Turn
 from upcard.protocol.blackjack.rules import MOVES, OUTCOMES, FinishedHand, Rules
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import ProtocolError
-from upcard.protocol.messages import Leave, Left, Score
+from upcard.protocol.messages import Score
 from upcard.protocol.money import DOLLAR
 
 
 @dataclass
-class Seat:
+class SeatState:
     """One seat in one round. Amounts are in cents. A Dealer may add attributes."""
 
     index: int  # 0-based
@@ -41,36 +45,32 @@ class BaseDealer(CustomDealer[Rules]):
 
     game_name = "blackjack"
 
-    def play(self, seats: list[Seat]) -> DealerGenerator[None]:
+    def play(self, seats: list[SeatState]) -> DealerGenerator[None]:
         """Deal, play and settle one round. Each of `seats` has placed its bet."""
         raise NotImplementedError("a Dealer must implement play(self, seats)")
 
     def play_round(self, funds: Funds) -> DealerGenerator[None]:
-        seats = yield from self.take_bets(funds)
-        if seats is None:
-            self.table(Left())
-        else:
-            yield from self._run_play(self.play, seats)
-
-    def take_bets(self, funds: Funds) -> DealerGenerator[Optional[list[Seat]]]:
-        """Return the seats with their bets, or None if a Player leaves."""
+        asked = [i for i, seat in enumerate(self._seats) if not seat.has_fixed_bet]
+        bets = (yield from self.take_bets(funds, asked)) if asked else {}
+        if bets is None:
+            return
         seats = []
         for index, balance in enumerate(funds):
-            seat = Seat(index, self.terms.get_bet_limits(index)[0])
-            if not self.terms.has_fixed_bet(index):
-                request = self.create_bet_request(index, balance)
-                bet = yield self.send_question(index, request)
-                if isinstance(bet, Leave):
-                    return None
+            seat = SeatState(index, self._seats[index].min_bet)
+            if bet := bets.get(index):
+                if bet.hand_count != 1:
+                    raise ProtocolError(
+                        f"cannot deal {bet.hand_count} hands to one Player"
+                    )
                 seat.bet, seat.true_count = bet.amount, bet.true_count
             if balance is not None:
                 seat.available_cents = balance - seat.bet
             seats.append(seat)
-        return seats
+        yield from self._run_play(self.play, seats)
 
     def ask_move(
         self,
-        seat: Seat,
+        seat: SeatState,
         hand: Hand,
         upcard: Card,
         moves: Sequence[str],
@@ -97,7 +97,7 @@ class BaseDealer(CustomDealer[Rules]):
         return move
 
     def ask_offer(
-        self, seat: Seat, offer: str, hand: Hand, upcard: Card
+        self, seat: SeatState, offer: str, hand: Hand, upcard: Card
     ) -> DealerGenerator[bool]:
         """Return whether the Player accepts `offer`: `insurance` or `surrender`."""
         require_choice("offer", offer, ("insurance", "surrender"))
@@ -107,14 +107,14 @@ class BaseDealer(CustomDealer[Rules]):
         accept: bool = (yield self.send_question(seat.index, question)).accept
         return accept
 
-    def settle(self, seats: Sequence[Seat], dealer_hand: Hand) -> tuple[()]:
+    def settle(self, seats: Sequence[SeatState], dealer_hand: Hand) -> tuple[()]:
         """Report the round's result when `play` returns. `yield from` is optional."""
         scores = tuple(self._build_score(seat, dealer_hand) for seat in seats)
         hands = tuple(tuple(seat.finished_hands) for seat in seats)
         self._results.append(Settled(scores, self._cards_used, hands, dealer_hand))
         return ()
 
-    def _build_score(self, seat: Seat, dealer_hand: Hand) -> Score:
+    def _build_score(self, seat: SeatState, dealer_hand: Hand) -> Score:
         self._reject_unstarted_calls()
         if seat.outcome is None or type(seat.won) is not int:
             raise ProtocolError(

@@ -2,7 +2,8 @@
 
 from functools import cached_property
 
-from upcard.actors.player.base import BasePlayer, HandlerResult
+from upcard.actors.actor import HandlerResult
+from upcard.actors.player import BasePlayer
 from upcard.actors.strategy.chart_loader import create_built_in_chart
 from upcard.actors.strategy.charts.chart import Chart
 from upcard.protocol.blackjack.messages import Bet, Decision, Offer, Reply, Turn
@@ -11,7 +12,10 @@ from upcard.protocol.messages import BetRequest
 
 
 class Player(BasePlayer[Rules]):
-    """Subclasses implement `decide`, and may override `bet`, `accept`, `on_settled`."""
+    """Subclasses implement `decide`, and may override `bet`, `accept`, `on_settled`.
+
+    Each may be a coroutine.
+    """
 
     __slots__ = ()
 
@@ -24,13 +28,13 @@ class Player(BasePlayer[Rules]):
         return False
 
     def on_bet_request(self, request: BetRequest) -> HandlerResult:
-        return self.send_answer(Bet(request.number, self.bet(request)))
+        return self.send_decision(Bet, request.number, self.bet(request))
 
     def on_offer(self, offer: Offer) -> HandlerResult:
-        return self.send_answer(Reply(offer.number, self.accept(offer)))
+        return self.send_decision(Reply, offer.number, self.accept(offer))
 
     def on_turn(self, turn: Turn) -> HandlerResult:
-        return self.send_answer(Decision(turn.number, self.decide(turn)))
+        return self.send_decision(Decision, turn.number, self.decide(turn))
 
 
 class ChartPlayer(Player):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Optional
 
-from upcard.actors.player import seat_tracker
-from upcard.actors.player.seat_tracker import CardGroup
+from upcard.actors.game import seat_tracker
+from upcard.actors.game.seat_tracker import CardGroup
 from upcard.protocol import messages
 from upcard.protocol.blackjack.messages import (
     Bet,

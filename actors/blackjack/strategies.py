@@ -9,9 +9,9 @@ from typing import Optional, Union
 
 from upcard.actors.blackjack.counting_player import CountingPlan, CountingPlayer
 from upcard.actors.blackjack.players import ChartPlayer, Player
-from upcard.actors.input_files import FilePath
-from upcard.actors.player import base
-from upcard.actors.reprs import format_repr
+from upcard.actors.files.input import FilePath
+from upcard.actors.game import player_specs as specs
+from upcard.actors.results.reportable import format_repr
 from upcard.actors.strategy.chart_loader import create_built_in_chart, load_chart
 from upcard.actors.strategy.charts.chart import Chart
 from upcard.actors.strategy.charts.sources import split_chart_paths
@@ -24,18 +24,19 @@ from upcard.actors.strategy.indices.plays import IndexSelection
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.errors import InputError
 from upcard.protocol.messages import MAX_TRUE_COUNT
+from upcard.protocol.money import DOLLAR
 from upcard.protocol.parsing import parameter_context, parse_integer
 from upcard.protocol.structs import replace_fields
-from upcard.protocol.terms import MAX_SEATS
+from upcard.protocol.terms import MAX_SEATS, Seat
 
 
 @dataclass(frozen=True)
-class Strategy(base.Strategy):
+class Strategy(specs.Strategy):
     """Plays `chart`. With a counting `system`, applies its indices and bets `ramp`.
 
     A counter plays `spots` hands each round. It also has optional wonging counts, and a
     number of `other_players` who sit ahead of it and play basic strategy.
-    `arrange_table` sets `decks`.
+    `fill_table` sets `decks`.
     """
 
     chart: Chart = Chart({})
@@ -77,25 +78,38 @@ class Strategy(base.Strategy):
         return self.ramp.implied_unit
 
     @property
-    def bet_limits(self) -> tuple[int, int]:
-        # Unequal limits force a bet request, whose response reports the true count.
-        if self.system:
-            return 0, max(self.ramp.list_bets(self.unit))
-        return super().bet_limits
+    def counting(self) -> Optional["Strategy"]:
+        return self if self.system else None
 
-    def arrange_table(self, rules: Rules, is_alone: bool) -> base.TableLayout:
-        """A counter who `is_alone` plays its `spots` from one bankroll."""
+    def create_seat(self, rules: Rules, bet: int, max_bet: Optional[int]) -> Seat:
         if not self.system:
-            return super().arrange_table(rules, is_alone)
-        strategy = replace(self, decks=rules.decks)
-        validate_counter(strategy, rules, is_alone)
-        if not is_alone:
-            return base.TableLayout(strategy)
+            return super().create_seat(rules, bet, max_bet)
+        needs_own_table = {
+            "ramp": self.ramp.max_hand_count > 1,
+            "spots": self.spots > 1,
+            "wong_out": self.wong_out is not None,
+            "other_players": self.other_players > 0,
+        }
+        for parameter in filter(needs_own_table.get, needs_own_table):
+            problem = "cannot be used with `seat` or a custom `dealer`"
+            raise InputError(problem, parameter)
+        return self.fill_table(rules, bet, max_bet)[0].replace(has_own_table=False)
+
+    def fill_table(self, rules: Rules, bet: int, max_bet: Optional[int]) -> list[Seat]:
+        """A counter sits behind its `other_players`, and only its seat is scored."""
+        if not self.system:
+            return super().fill_table(rules, bet, max_bet)
+        counter = replace(self, unit=bet, decks=rules.decks)
+        validate_counter(counter, rules)
         if self.spots > 1:
             steps = [step._replace(hand_count=self.spots) for step in self.ramp.steps]
-            strategy = replace(strategy, ramp=replace(self.ramp, steps=tuple(steps)))
+            counter = replace(counter, ramp=replace(self.ramp, steps=tuple(steps)))
         other_player = Strategy("basic", chart=create_built_in_chart(rules, "basic"))
-        return base.TableLayout(strategy, (other_player,) * self.other_players, True)
+        other_seat = Seat(DOLLAR, DOLLAR, is_scored=False, player=other_player)
+        # Unequal limits force a bet request, whose response reports the true count.
+        highest_bet = max(counter.ramp.list_bets(bet))
+        own_seat = Seat(0, highest_bet, has_own_table=True, player=counter)
+        return [*[other_seat] * self.other_players, own_seat]
 
     def compute_exact_mean(self, rules: Rules) -> Optional[float]:
         # Imported lazily, because numpy is slow to import.
@@ -105,12 +119,8 @@ class Strategy(base.Strategy):
             None if self.system else solver(rules, self.unit).compute_mean(self.chart)
         )
 
-    @property
-    def counts_cards(self) -> bool:
-        return self.system is not None
-
-    def describe(self) -> dict[str, object]:
-        description = super().describe() | {"chart": self.chart.get_codes_by_row()}
+    def to_json(self) -> dict[str, object]:
+        description = super().to_json() | {"chart": self.chart.get_codes_by_row()}
         if self.system:
             description |= {"count": self.system.as_dict(), "ramp": str(self.ramp)}
             description |= {"method": self.system.get_method_options()}
@@ -147,7 +157,7 @@ class Strategy(base.Strategy):
         return format_repr(self, repr(self.format_label()))
 
 
-def validate_counter(counter: Strategy, rules: Rules, is_alone: bool) -> None:
+def validate_counter(counter: Strategy, rules: Rules) -> None:
     """Raise `InputError` if `counter` cannot play `rules`, or would never bet."""
     assert counter.plan
     hand_count, wong_in, wong_out = (
@@ -155,17 +165,6 @@ def validate_counter(counter: Strategy, rules: Rules, is_alone: bool) -> None:
         counter.wong_in,
         counter.wong_out,
     )
-    needs_own_table = {
-        "ramp": hand_count > 1,
-        "spots": counter.spots > 1,
-        "wong_out": wong_out is not None,
-        "other_players": counter.other_players > 0,
-    }
-    for parameter, is_needed in needs_own_table.items():
-        if is_needed and not is_alone:
-            raise InputError(
-                "cannot be used with `seat` or a custom `dealer`", parameter
-            )
     if hand_count > 1 and counter.spots > 1:
         raise InputError("cannot be used with a `ramp` of several hands", "spots")
     if counter.other_players + max(hand_count, counter.spots) > MAX_SEATS:

@@ -3,7 +3,7 @@
 from typing import Union
 
 from upcard.actors.blackjack.players import Player
-from upcard.actors.game import AnswerSource, Scenario, ScriptSupport
+from upcard.actors.game.definition import AnswerSource, Scenario, ScriptSupport
 from upcard.protocol.blackjack.messages import Offer, Turn
 from upcard.protocol.blackjack.rulebook import RULEBOOK
 from upcard.protocol.blackjack.rules import MOVES, STAND

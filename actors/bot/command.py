@@ -1,12 +1,20 @@
-"""The command line that starts a bot."""
+"""A bot as a player: the command line that starts it."""
 
+import logging
 import os
 import shlex
 import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Optional
 
-from upcard.protocol.errors import InputError, quote_value
+from upcard.actors.bot.connection import open_bot_connection
+from upcard.actors.game.player_specs import PlayerSpec
+from upcard.actors.player import PlayerFactory
+from upcard.protocol.errors import InputError, RunError, quote_value
+from upcard.protocol.rules import Rules
+from upcard.protocol.terms import Seat
 
 MAX_TIMEOUT_SECONDS = 86_400
 
@@ -33,7 +41,7 @@ def find_program(name: str, is_windows: bool = os.name == "nt") -> Optional[str]
 
 
 @dataclass(frozen=True)
-class Bot:
+class Bot(PlayerSpec):
     """`command` starts the bot, and `timeout` is the seconds allowed for an answer."""
 
     command: str
@@ -57,7 +65,7 @@ class Bot:
         return [program, *arguments]
 
     @property
-    def name(self) -> str:
+    def name(self) -> str:  # type: ignore[override]
         """The program and its script. Other arguments may contain secrets."""
         program, *arguments = split_command(self.command)
         if arguments[:1] == ["-m"]:
@@ -75,3 +83,26 @@ class Bot:
                 stem = name.replace(".", "/")
                 candidates += [f"{stem}{suffix}" for suffix in (".py", ".js", ".class")]
         return [path for path in candidates if os.path.isfile(path)]
+
+    def create_seat(self, rules: Rules, bet: int, max_bet: Optional[int]) -> Seat:
+        self.parse_arguments()
+        return super().create_seat(rules, bet, max_bet)
+
+    @asynccontextmanager
+    async def open_factory(
+        self, rules: Rules, require_clean_exit: bool = False
+    ) -> AsyncIterator[PlayerFactory]:
+        """Start the bot. If it exits badly after the block, the results still stand, so
+        this logs a warning; or raises `RunError` with `require_clean_exit`.
+        """
+        arguments = self.parse_arguments(), self.name, rules, self.timeout
+        async with open_bot_connection(*arguments) as connection:
+            yield connection
+        if connection.problem and require_clean_exit:
+            raise RunError(f"the bot {connection.problem}")
+        if connection.problem:
+            logger = logging.getLogger("upcard")
+            logger.warning("Warning: the bot %s", connection.problem)
+
+    def to_json(self) -> dict[str, object]:
+        return {"bot": self.name}

@@ -1,20 +1,17 @@
 """The bot protocol: a connection to a running bot, and the Players that use it."""
 
-import logging
 import math
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import Any, Optional, Union
+from typing import Any, Optional
 
 import msgspec
 import trio
 
-from upcard.actors.bot.command import Bot
-from upcard.actors.player.base import HandlerResult, PlayerFactory, SeatAssignment
-from upcard.actors.registry import get_game
+from upcard.actors.actor import HandlerResult
+from upcard.actors.game.registry import get_game
+from upcard.actors.player import RemotePlayer, SeatAssignment
 from upcard.actors.runtime.child_process import ChildProcess, open_child_process
-from upcard.actors.runtime.router import Mailbox
-from upcard.actors.runtime.session import RemotePlayer
 from upcard.actors.runtime.tasks import open_nursery
 from upcard.protocol.conversation import list_message_types
 from upcard.protocol.errors import InputError, ProtocolError, RunError, quote_value
@@ -101,10 +98,11 @@ class BotConnection:
             self.problem = f"timed out: no answer in {self.timeout:g} s"
             if self.is_closing:
                 self.problem = f"was killed {self.timeout:g} s after its input ended"
-        for player in self.waiting_players.values():
-            player.report_crash(self.create_error(player))
-            player.mailbox.router.finish_work(1)
-        self.waiting_players.clear()
+        waiting_players, self.waiting_players = self.waiting_players, {}
+        for player in waiting_players.values():
+            player.is_waiting = False
+            player.fail(self.create_error(player))
+            player.flush()
 
     async def _read_until_failure(self) -> Optional[str]:
         """Return a description of the failure, or None after a normal exit."""
@@ -138,7 +136,7 @@ class BotConnection:
 
     def _deliver_answers(self, lines: list[bytes]) -> Optional[str]:
         """Send the answers in `lines`, and describe the first invalid line, if any."""
-        answer_counts: dict[Mailbox, int] = {}
+        flush_functions = set()
         try:
             for self.last_line in lines:
                 envelope = self.decode(self.last_line)
@@ -150,13 +148,12 @@ class BotConnection:
                     )
                 self.has_answered = True
                 player.forward_answer(envelope.message, self.last_line)
-                answer_counts[player.mailbox] = answer_counts.get(player.mailbox, 0) + 1
+                flush_functions.add(player.flush)
         except DECODE_ERRORS as error:
             return f"sent an invalid response ({error})"
         finally:
-            for mailbox, count in answer_counts.items():
-                mailbox.flush()
-                mailbox.router.finish_work(count)
+            for flush in flush_functions:
+                flush()
         if lines:
             self._restart_timeout()
         return None
@@ -182,6 +179,7 @@ class BotPlayer(RemotePlayer):
     """The proxy for a bot in one seat. To the Dealer it is an ordinary Player."""
 
     def __init__(self, connection: BotConnection) -> None:
+        super().__init__()
         self.connection, self.last_line = connection, b""
 
     def take_seat(self, assignment: SeatAssignment) -> None:
@@ -201,17 +199,17 @@ class BotPlayer(RemotePlayer):
         if self.address in connection.waiting_players:
             raise ProtocolError("received a question before it had answered the last")
         connection.waiting_players[self.address] = self
-        self.mailbox.router.work_count += 1
+        self.is_waiting = True
         if not connection.write_event.is_set():
             connection.write_event.set()
 
     def forward_answer(self, answer: Answer, line: bytes) -> None:
-        self.last_line = line
+        self.last_line, self.is_waiting = line, False
         if isinstance(answer, self.question.answer_types):
             return self.send_answer(answer)
         reason = self.question.find_answer_error(answer)
         problem = f"sent an invalid response ({reason}); {_describe_last_line(line)}"
-        self.report_crash(ProtocolError(f"(the bot) {problem}"))
+        self.fail(ProtocolError(f"(the bot) {problem}"))
 
     def on_refused(self, refusal: Refused) -> HandlerResult:
         self.forward_message(refusal)
@@ -231,26 +229,21 @@ def _create_player_class(message_types: set[type[Message]]) -> type[BotPlayer]:
 
 
 @asynccontextmanager
-async def open_player_factory(
-    player: Union[PlayerFactory, Bot], rules: Rules, require_clean_exit: bool = False
-) -> AsyncIterator[PlayerFactory]:
-    """Yield a factory for `player`, starting it first if it is a Bot.
+async def open_bot_connection(
+    arguments: list[str], name: str, rules: Rules, timeout: float
+) -> AsyncIterator[BotConnection]:
+    """Start the bot called `name`.
 
-    After the block, a bot receives the remaining messages and the end of its input. If
-    it does not then exit with status 0 within its timeout, the results still stand, so
-    this logs a warning; or raises `RunError` with `require_clean_exit`.
+    After the block, it receives the remaining messages and the end of its input. If it
+    does not then exit with status 0 within `timeout`, the connection has a `problem`.
     """
-    if not isinstance(player, Bot):
-        yield player
-        return
     async with AsyncExitStack() as stack:
         try:
-            arguments = player.parse_arguments()
             child = await stack.enter_async_context(open_child_process(arguments))
         except OSError as error:
-            problem = f"cannot run {quote_value(player.name)}: {error.strerror}"
+            problem = f"cannot run {quote_value(name)}: {error.strerror}"
             raise InputError(problem, "command") from None
-        connection = BotConnection(child, rules, player.timeout)
+        connection = BotConnection(child, rules, timeout)
         async with open_nursery() as writer_nursery:
             writer_nursery.start_soon(connection.write_messages)
             async with open_nursery() as reader_nursery:
@@ -258,20 +251,3 @@ async def open_player_factory(
                 yield connection
                 connection.close()
             writer_nursery.cancel_scope.cancel()
-    if connection.problem and require_clean_exit:
-        raise RunError(f"the bot {connection.problem}")
-    if connection.problem:
-        logging.getLogger("upcard").warning("Warning: the bot %s", connection.problem)
-
-
-@asynccontextmanager
-async def open_player_factories(
-    players: Sequence[Union[PlayerFactory, Bot]], rules: Rules
-) -> AsyncIterator[list[PlayerFactory]]:
-    """Yield a factory for each of `players`. Seats with one Bot object share it."""
-    async with AsyncExitStack() as stack:
-        factories = {
-            key: await stack.enter_async_context(open_player_factory(player, rules))
-            for key, player in {id(player): player for player in players}.items()
-        }
-        yield [factories[id(player)] for player in players]

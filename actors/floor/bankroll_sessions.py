@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Optional, Union
+from typing import Any, Optional, Union
 
-from upcard.actors.engines.player_config import create_player_config, resolve_bet
-from upcard.actors.engines.session_job import MAX_ROUNDS, estimate_session_rounds
-from upcard.actors.execution.run_loop import run_job
-from upcard.actors.execution.scheduler import Scheduler
 from upcard.actors.floor.crew import Crew
+from upcard.actors.floor.engines.session_job import MAX_ROUNDS, estimate_session_rounds
 from upcard.actors.floor.sessions_result import Sessions
-from upcard.actors.player.base import Strategy
-from upcard.actors.player.progression import PROGRESSIONS
+from upcard.actors.floor.workers.run_loop import run_job
+from upcard.actors.floor.workers.scheduler import Scheduler
+from upcard.actors.game.player_specs import Strategy
+from upcard.actors.game.progression import PROGRESSIONS
+from upcard.actors.results.hourly import DEFAULT_HANDS_PER_HOUR, MAX_HANDS_PER_HOUR
+from upcard.actors.runtime.config import create_run_config, resolve_bet
 from upcard.actors.runtime.tasks import make_blocking
-from upcard.actors.statistics.hourly import DEFAULT_HANDS_PER_HOUR, MAX_HANDS_PER_HOUR
 from upcard.protocol.errors import InputError, quote_value
 from upcard.protocol.money import DOLLAR, MAX_MONEY
 from upcard.protocol.parsing import parameter_context, parse_choice, parse_integer
@@ -63,33 +63,33 @@ async def sessions_async(
     rounds = _resolve_rounds(rounds, hours, hands_per_hour)
     with parameter_context("stakes"):
         stakes = parse_choice(stakes, *PROGRESSIONS)
-    config = create_player_config(
+    config = create_run_config(
         rules, player, seed, bet, rng=rng, dealer=dealer, deck=deck, audit=audit
     )
-    strategy = config.player
-    if not isinstance(strategy, Strategy):
+    strategy: Any = config.player
+    if not strategy.is_strategy:
         raise InputError("must be a built-in strategy", "player")
-    if strategy.counts_cards and stakes != "flat":
+    if strategy.counting and stakes != "flat":
         raise InputError("must be flat for a counter, which bets its ramp", "stakes")
     validate_amount("bankroll", bankroll, DOLLAR, MAX_MONEY)
-    if stop_at is None and not strategy.counts_cards:
+    if stop_at is None and not strategy.counting:
         stop_at = 2 * bankroll
     terms = config.terms.replace(
         min_bet=bet, max_bet=max_bet, bankroll=bankroll, stop_at=stop_at, rounds=rounds
     )
     terms.validate()
-    if strategy.counts_cards:
+    if strategy.counting:
         # Each seat keeps its own minimum, which lets the counter watch for nothing.
-        limits = map(config.terms.get_bet_limits, range(terms.rules.seats))
-        terms = terms.replace(
-            seat_bet_limits=tuple((low, min(high, max_bet)) for low, high in limits)
+        terms = terms.replace_seats(
+            [
+                seat.replace(min_bet=own.min_bet, max_bet=min(own.max_bet, max_bet))
+                for seat, own in zip(terms.seats, config.terms.seats)
+            ]
         )
-
-    # Unlike `simulate`, compiled sessions support progressions.
-    flat_config = replace(config, player=replace(strategy, progression="flat"))
-    features = flat_config.list_actor_only_features()
-    strategy = replace(strategy, progression=stakes)
-    config = replace(config, terms=terms, player=strategy)
+    players = [replace(each, progression="flat") for each in config.players]
+    players[terms.scored_seats[0]] = strategy = replace(strategy, progression=stakes)
+    config = replace(config, terms=terms, players=tuple(players))
+    features = config.list_actor_only_features()
     expected_hands = count * estimate_session_rounds(terms, strategy)
     engine = crew.select_engine(expected_hands, features)
     job = crew.create_session_job(config, engine)

@@ -4,14 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Optional, Union
 
-from upcard.actors.engines.comparison_job import ComparisonJob, ComparisonRange
-from upcard.actors.engines.player_config import (
-    AnyPlayer,
-    PlayerConfig,
-    create_player_config,
-)
-from upcard.actors.execution.run_loop import run_job
-from upcard.actors.execution.scheduler import Scheduler
 from upcard.actors.floor.comparison_result import Comparison
 from upcard.actors.floor.contenders import (
     MAX_CONTENDERS,
@@ -20,10 +12,14 @@ from upcard.actors.floor.contenders import (
     find_leader_indices,
 )
 from upcard.actors.floor.crew import Crew
+from upcard.actors.floor.engines.comparison_job import ComparisonJob, ComparisonRange
 from upcard.actors.floor.ramp_fitting import compute_fit_rounds, fit_spread_ramp
 from upcard.actors.floor.result import Result
 from upcard.actors.floor.simulation import select_default_hands
-from upcard.actors.player.base import Strategy
+from upcard.actors.floor.workers.run_loop import run_job
+from upcard.actors.floor.workers.scheduler import Scheduler
+from upcard.actors.game.player_specs import PlayerSpec
+from upcard.actors.runtime.config import AnyPlayer, RunConfig, create_run_config
 from upcard.actors.runtime.tasks import make_blocking
 from upcard.actors.strategy.counting.ramp import FLAT_RAMP
 from upcard.protocol.errors import InputError, quote_value
@@ -50,9 +46,9 @@ class _ComparisonScheduler(Scheduler):
 
 
 def _validate_spread(player: Any) -> None:
-    if not (isinstance(player, Strategy) and player.counts_cards):
+    if not (isinstance(player, PlayerSpec) and player.counting):
         raise InputError("requires `count`", "spread")
-    if getattr(player, "ramp") != FLAT_RAMP:
+    if player.counting.ramp != FLAT_RAMP:
         raise InputError("cannot be used with `ramp`", "spread")
 
 
@@ -83,9 +79,9 @@ async def compare_async(
         raise InputError(problem, "players")
     contenders = [p if isinstance(p, Contender) else Contender(p) for p in players]
 
-    def create_config(contender: Contender, player: AnyPlayer) -> PlayerConfig:
+    def create_config(contender: Contender, player: AnyPlayer) -> RunConfig:
         own_rules = contender.rules or rules
-        return create_player_config(
+        return create_run_config(
             own_rules,
             player,
             run_seed,

@@ -7,21 +7,18 @@ from functools import cached_property
 from itertools import combinations
 from math import comb, nan
 
-from upcard.actors.engines.comparison_job import ComparisonBatch
-from upcard.actors.floor.contenders import Contender, is_counter
+from upcard.actors.floor.contenders import Contender
 from upcard.actors.floor.differences import (
     Difference,
     compute_score_difference,
     get_return_rows,
 )
+from upcard.actors.floor.engines.comparison_job import ComparisonBatch
 from upcard.actors.floor.result import RUN_KEYS, Result
-from upcard.actors.player.base import Strategy
-from upcard.actors.records.reportable import Reportable
-from upcard.actors.reprs import format_repr
-from upcard.actors.rows import TableRow, Tables
-from upcard.actors.statistics.history import Estimate, History, append_estimate
-from upcard.actors.statistics.intervals import compute_critical_value, compute_interval
-from upcard.actors.statistics.tally import MIN_SHOES, Moments
+from upcard.actors.results.history import Estimate, History, append_estimate
+from upcard.actors.results.intervals import compute_critical_value, compute_interval
+from upcard.actors.results.reportable import Reportable, TableRow, Tables, format_repr
+from upcard.actors.results.tally import MIN_SHOES, Moments
 from upcard.protocol.terms import MAX_HANDS
 
 
@@ -54,7 +51,7 @@ class Comparison(Reportable):
     @property
     def is_ranked_by_score(self) -> bool:
         """A counter's return per $1 would favour a ramp that almost never bets."""
-        return any(is_counter(result.player_config) for result in self.results)
+        return any(result.config.player.counting for result in self.results)
 
     @cached_property
     def exact_means(self) -> dict[int, float]:
@@ -64,12 +61,12 @@ class Comparison(Reportable):
         """
         if self.is_ranked_by_score:
             return {}
-        configs = enumerate(result.player_config for result in self.results)
+        configs = enumerate(result.config for result in self.results)
         return {
             index: mean
             # Equal rules are adjacent, so that each is solved once.
             for index, config in sorted(configs, key=lambda item: repr(item[1].rules))
-            if isinstance(config.player, Strategy) and not config.is_user_code
+            if not config.is_user_code
             if (mean := config.player.compute_exact_mean(config.rules)) is not None
         }
 
@@ -105,7 +102,7 @@ class Comparison(Reportable):
                     (second_index, second.tally),
                     self.critical_value,
                 )
-        names = first.player_config.name, second.player_config.name
+        names = first.config.name, second.config.name
         interval = compute_interval(mean, std_error, self.critical_value)
         return Difference(*names, mean, std_error, interval, score, score_interval)
 
@@ -116,7 +113,7 @@ class Comparison(Reportable):
             return False
         if shoe_count := self.differing_shoes[first_index, second_index]:
             return shoe_count >= MIN_SHOES
-        is_same_player = first.player_config.player == second.player_config.player
+        is_same_player = first.config.player == second.config.player
         return is_same_player and first.rules == second.rules
 
     @property
@@ -171,8 +168,8 @@ class Comparison(Reportable):
         data["rank"] = self.ranking.index(index) + 1
         data["exact_mean"] = self.exact_means.get(index)
         data["labels"] = dict(self.contenders[index].labels)
-        if is_counter(result.player_config):
-            data["ramp"] = str(getattr(result.player_config.player, "ramp"))
+        if counting := result.config.player.counting:
+            data["ramp"] = str(counting.ramp)
         return data
 
     def get_tables(self) -> Tables:

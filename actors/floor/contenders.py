@@ -5,12 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Optional
 
-from upcard.actors.engines.player_config import (
-    AnyPlayer,
-    PlayerConfig,
-    assign_unique_names,
-)
-from upcard.actors.player.base import Strategy
+from upcard.actors.runtime.config import AnyPlayer, RunConfig
 from upcard.protocol.rules import Rules
 
 MAX_CONTENDERS = 36
@@ -31,18 +26,14 @@ class Contender:
     labels: Mapping[str, str] = field(default_factory=dict)
 
 
-def is_counter(config: PlayerConfig) -> bool:
-    return isinstance(config.player, Strategy) and config.player.counts_cards
-
-
 def format_labels(labels: Mapping[str, object]) -> str:
     """Return the suffix that `labels` add to a name."""
     return "".join(f", {name} {value}" for name, value in labels.items())
 
 
 def assign_names(
-    configs: Sequence[PlayerConfig], contenders: Sequence[Contender]
-) -> list[PlayerConfig]:
+    configs: Sequence[RunConfig], contenders: Sequence[Contender]
+) -> list[RunConfig]:
     """Return `configs` with distinct names, which end with the contenders' labels.
 
     Equal names are extended with the rules that differ, then the ramps, then wonging
@@ -50,7 +41,7 @@ def assign_names(
     """
     names = [config.name for config in configs]
     suffixes = [format_labels(contender.labels) for contender in contenders]
-    settings = [c.house.game.rulebook.get_settings(c.rules) for c in configs]
+    settings = [c.classes.game.rulebook.get_settings(c.rules) for c in configs]
 
     def extend_duplicates(get_extension: Callable[[int], str]) -> None:
         keys = list(zip(names, suffixes))
@@ -61,13 +52,11 @@ def assign_names(
                 names[index] += extensions[index]
 
     def describe_ramp(index: int) -> str:
-        config = configs[index]
-        return f", ramp {getattr(config.player, 'ramp')}" if is_counter(config) else ""
+        counting = configs[index].player.counting
+        return f", ramp {counting.ramp}" if counting else ""
 
     def describe_table(index: int) -> str:
         player = configs[index].player
-        if not isinstance(player, Strategy):
-            return ""
         return player.format_label().removeprefix(player.name + describe_ramp(index))
 
     def describe_rules(index: int) -> str:
@@ -81,26 +70,23 @@ def assign_names(
 
     for describe in (describe_rules, describe_ramp, describe_table):
         extend_duplicates(describe)
-    return assign_unique_names(
-        [
-            replace(config, name=name + suffix)
-            for config, name, suffix in zip(configs, names, suffixes)
-        ]
-    )
+    names = [name + suffix for name, suffix in zip(names, suffixes)]
+    return [
+        replace(config, name=f"{name} #{number}" if names.count(name) > 1 else name)
+        for number, (config, name) in enumerate(zip(configs, names), 1)
+    ]
 
 
-def find_leader_indices(configs: Sequence[PlayerConfig]) -> list[int]:
+def find_leader_indices(configs: Sequence[RunConfig]) -> list[int]:
     """Return, for each of `configs`, the first one with about as many hands per shoe.
 
     A contender stops at the same shoe as its leader, so that all their shoes pair up.
     """
     keys = []
     for config in configs:
-        player = config.player
-        ramp = getattr(player, "ramp", None)
-        changes_shoe_length = isinstance(player, Strategy) and (
-            getattr(player, "wong_out", None) is not None
-            or (ramp is not None and ramp.max_hand_count > 1)
+        player, counting = config.player, config.player.counting
+        changes_shoe_length = counting and (
+            counting.wong_out is not None or counting.ramp.max_hand_count > 1
         )
         table = config.terms.rules, config.terms.scored_seats
         keys.append((table, player if changes_shoe_length else None))

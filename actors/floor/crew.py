@@ -5,15 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Optional
 
-from upcard.actors.engines.actor_engine import ActorEngine
-from upcard.actors.engines.batch import ShoeBatch
-from upcard.actors.engines.player_config import PlayerConfig
-from upcard.actors.engines.session_job import SessionBatch, SessionJob
-from upcard.actors.execution.cluster import ClusterExecutor
-from upcard.actors.execution.job import Executor, Job
-from upcard.actors.execution.local import LocalExecutor
-from upcard.actors.player.base import Strategy
-from upcard.actors.registry import get_game, is_installed
+from upcard.actors.floor.engines.actor_engine import ActorEngine
+from upcard.actors.floor.engines.batch import ShoeBatch
+from upcard.actors.floor.engines.session_job import SessionBatch, SessionJob
+from upcard.actors.floor.workers.cluster import ClusterExecutor
+from upcard.actors.floor.workers.job import Executor, Job
+from upcard.actors.floor.workers.local import LocalExecutor
+from upcard.actors.game.registry import get_game, is_installed
+from upcard.actors.runtime.config import RunConfig
 from upcard.protocol.errors import InputError
 from upcard.protocol.parsing import parameter_context, parse_choice, parse_integer
 
@@ -76,42 +75,37 @@ class Crew:
         return "actors" if use_actors else "compiled"
 
     def create_job(
-        self, config: PlayerConfig, engine: str, keep_shoe_totals: bool = False
+        self, config: RunConfig, engine: str, keep_shoe_totals: bool = False
     ) -> Job[ShoeBatch]:
         if engine == "actors":
             return ActorEngine(config, self.tables, keep_shoe_totals)
-        from upcard.actors.engines.compiled_engine import CompiledEngine  # loads numba
+        from upcard.actors.floor.engines.compiled_engine import (
+            CompiledEngine,  # loads numba
+        )
 
         arguments = self._get_kernel_arguments(config)
         return CompiledEngine(**arguments, keep_shoe_totals=keep_shoe_totals)
 
-    def create_session_job(
-        self, config: PlayerConfig, engine: str
-    ) -> Job[SessionBatch]:
+    def create_session_job(self, config: RunConfig, engine: str) -> Job[SessionBatch]:
         """`config` has a built-in strategy, and terms with a bankroll."""
         if engine == "actors":
-            assert isinstance(config.player, Strategy)
-            terms, other_players = config.terms, config.other_players
-            return SessionJob(
-                terms, config.player, self.tables, config.house, other_players
-            )
-        from upcard.actors.engines import compiled_sessions  # loads numba
+            return SessionJob(config, self.tables)
+        from upcard.actors.floor.engines import compiled_sessions  # loads numba
 
         arguments = self._get_kernel_arguments(config)
         return compiled_sessions.CompiledSessionJob(**arguments)
 
-    def _get_kernel_arguments(self, config: PlayerConfig) -> dict[str, Any]:
+    def _get_kernel_arguments(self, config: RunConfig) -> dict[str, Any]:
         is_remote = self.cluster is not None
         return {
             "terms": config.terms,
-            "strategy": config.player,
-            "other_players": config.other_players,
+            "players": config.players,
             "is_remote": is_remote,
             "on_compile": None if is_remote else self.on_compile,
         }
 
     def create_executor(
-        self, job: Job[Any], hands: int, configs: Sequence[PlayerConfig]
+        self, job: Job[Any], hands: int, configs: Sequence[RunConfig]
     ) -> Executor:
         """Return the executor for a `job` of about `hands` hands by `configs`."""
         if self.cluster is not None:
@@ -125,7 +119,7 @@ class Crew:
         worker_count = self.workers or (count_cores() if is_parallel else 1)
         if worker_count == 1 or job.releases_gil:
             return LocalExecutor(worker_count)
-        from upcard.actors.execution.processes import ProcessExecutor
+        from upcard.actors.floor.workers.processes import ProcessExecutor
 
         return ProcessExecutor(worker_count)
 

@@ -5,11 +5,15 @@ from fractions import Fraction
 from math import isclose
 from typing import Optional
 
-from upcard.actors.reprs import describe_estimate, format_repr
-from upcard.actors.rows import TableRow, build_estimate_columns
-from upcard.actors.statistics.advantage import SCORE_SCALE, compute_signed_score
-from upcard.actors.statistics.intervals import Interval
-from upcard.actors.statistics.tally import HANDS, NET, WAGERED, Moments, Ratio, Tally
+from upcard.actors.results.advantage import SCORE_SCALE, compute_signed_score
+from upcard.actors.results.intervals import Interval
+from upcard.actors.results.reportable import (
+    TableRow,
+    build_estimate_columns,
+    describe_estimate,
+    format_repr,
+)
+from upcard.actors.results.tally import HANDS, NET, WAGERED, Moments, Ratio, Tally
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,18 @@ from math import inf
 from typing import Literal, Optional
 
 from upcard.actors.floor.result import Result
-from upcard.actors.records.reportable import Reportable
-from upcard.actors.reprs import describe_estimate, format_repr
-from upcard.actors.rows import TableRow, Tables, build_estimate_columns
-from upcard.actors.statistics.advantage import Advantage
-from upcard.actors.statistics.bet_sizing import BetLimits
-from upcard.actors.statistics.intervals import encode_interval
-from upcard.actors.statistics.tally import Tally
+from upcard.actors.results.advantage import Advantage
+from upcard.actors.results.bet_sizing import BetLimits
+from upcard.actors.results.intervals import encode_interval
+from upcard.actors.results.reportable import (
+    Reportable,
+    TableRow,
+    Tables,
+    build_estimate_columns,
+    describe_estimate,
+    format_repr,
+)
+from upcard.actors.results.tally import Tally
 from upcard.actors.strategy.counting.ramp import Ramp
 from upcard.protocol.money import DOLLAR
 
@@ -49,7 +54,8 @@ class RampAdvice(Reportable):
     @property
     def spots(self) -> int:
         """The number of hands on which each bet of `ramp` is placed."""
-        return getattr(self.sample.player_config.player, "spots", 1)
+        counting = self.sample.config.player.counting
+        return counting.spots if counting else 1
 
     @property
     def progress(self) -> int:
@@ -87,7 +93,7 @@ class RampAdvice(Reportable):
         return {
             "game": self.sample.rules.game,
             "rules": self.sample.rules,
-            "player": self.sample.player_config.name,
+            "player": self.sample.config.name,
             "spots": self.spots,
             "seed": self.seed,
             "engine": self.sample.engine,

@@ -9,9 +9,9 @@ import numpy as np
 from upcard.actors.floor.crew import Crew
 from upcard.actors.floor.result import Result
 from upcard.actors.floor.simulation import simulate_async
-from upcard.actors.player.base import Strategy
-from upcard.actors.statistics.bet_sizing import BetLimits, maximize_score
-from upcard.actors.statistics.edge_model import EdgeModel, fit_edge_model
+from upcard.actors.game.player_specs import Strategy
+from upcard.actors.results.bet_sizing import BetLimits, maximize_score
+from upcard.actors.results.edge_model import EdgeModel, fit_edge_model
 from upcard.actors.strategy.counting.ramp import FLAT_RAMP, MAX_BET_UNITS, Ramp, Step
 from upcard.protocol.errors import InputError
 from upcard.protocol.parsing import parameter_context, parse_integer
@@ -39,7 +39,7 @@ def derive_fit_seed(seed: int) -> int:
 
 
 def replace_ramp(counter: S, ramp: Ramp) -> S:
-    if not (isinstance(counter, Strategy) and counter.counts_cards):
+    if not (isinstance(counter, Strategy) and counter.counting):
         raise InputError("must be a built-in strategy with a `count`", "counter")
     return replace(counter, ramp=ramp)
 

@@ -9,13 +9,13 @@ from upcard.actors.floor.ramp_advice import RampAdvice
 from upcard.actors.floor.ramp_fitting import build_ramp, replace_ramp, sample_edges
 from upcard.actors.floor.result import Result
 from upcard.actors.floor.simulation import simulate_async
-from upcard.actors.player.base import Strategy
-from upcard.actors.registry import resolve_rules
+from upcard.actors.game.player_specs import Strategy
+from upcard.actors.game.registry import resolve_rules
+from upcard.actors.results import bet_sizing
+from upcard.actors.results.bet_sizing import BetLimits
+from upcard.actors.results.edge_model import fit_edge_model
+from upcard.actors.results.hourly import DEFAULT_HANDS_PER_HOUR, MAX_HANDS_PER_HOUR
 from upcard.actors.runtime.tasks import make_blocking
-from upcard.actors.statistics import bet_sizing
-from upcard.actors.statistics.bet_sizing import BetLimits
-from upcard.actors.statistics.edge_model import fit_edge_model
-from upcard.actors.statistics.hourly import DEFAULT_HANDS_PER_HOUR, MAX_HANDS_PER_HOUR
 from upcard.actors.strategy.counting.ramp import FLAT_RAMP
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR, MAX_BET, MAX_MONEY, format_dollars

@@ -4,15 +4,20 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Optional
 
-from upcard.actors.engines.batch import Activity, ShoeBatch
-from upcard.actors.engines.player_config import PlayerConfig, get_player_name
-from upcard.actors.records.reportable import Reportable
-from upcard.actors.reprs import describe_estimate, format_repr
-from upcard.actors.rows import TableRow, Tables, build_estimate_columns
-from upcard.actors.statistics.advantage import Advantage
-from upcard.actors.statistics.history import Estimate, History, append_estimate
-from upcard.actors.statistics.intervals import compute_interval
-from upcard.actors.statistics.tally import WATCHED, Tally
+from upcard.actors.floor.engines.batch import Activity, ShoeBatch
+from upcard.actors.results.advantage import Advantage
+from upcard.actors.results.history import Estimate, History, append_estimate
+from upcard.actors.results.intervals import compute_interval
+from upcard.actors.results.reportable import (
+    Reportable,
+    TableRow,
+    Tables,
+    build_estimate_columns,
+    describe_estimate,
+    format_repr,
+)
+from upcard.actors.results.tally import WATCHED, Tally
+from upcard.actors.runtime.config import RunConfig
 from upcard.protocol.rules import Rules
 
 #: The JSON keys that describe a whole run, rather than one player's part in it.
@@ -24,7 +29,7 @@ RUN_KEYS = """game rules seed rng engine partial shoes seconds tables messages d
 class Result(Reportable):
     """The result of the first `hands` of a run, or of all of it once `complete`."""
 
-    player_config: PlayerConfig
+    config: RunConfig
     engine: str
     tally: Tally = Tally()
     seconds: float = 0.0
@@ -38,11 +43,11 @@ class Result(Reportable):
 
     @property
     def rules(self) -> Rules:
-        return self.player_config.rules
+        return self.config.rules
 
     @property
     def seed(self) -> int:
-        return self.player_config.terms.seed
+        return self.config.terms.seed
 
     @property
     def hands(self) -> int:
@@ -70,12 +75,12 @@ class Result(Reportable):
     @property
     def std_dev(self) -> float:
         """The standard deviation of a hand or a counter's round, in base bets."""
-        return self.tally.std_dev / self.player_config.unit
+        return self.tally.std_dev / self.config.unit
 
     @property
     def outcomes(self) -> dict[str, int]:
         """The count of each outcome. A round with no bet is only `watched`."""
-        outcomes = self.player_config.house.game.outcomes
+        outcomes = self.config.classes.game.outcomes
         return self.tally.count_outcomes([*outcomes, *[WATCHED] * bool(self.advantage)])
 
     @property
@@ -84,26 +89,24 @@ class Result(Reportable):
 
         With different players, each of `seats` has its own.
         """
-        if len(self.player_config.seats) > 1:
+        if len(self.config.listed_players) > 1:
             return None
         if any(score.true_count is not None for score in self.tally.scores):
-            config = self.player_config
+            config = self.config
             return Advantage(
                 self.tally,
                 config.unit,
-                1 if config.seats else len(config.terms.scored_seats),
+                1 if config.lists_seats else len(config.terms.scored_seats),
             )
         return None
 
     @property
     def seats(self) -> list["Result"]:
         """Each seat's own result, if the run gave each seat its own player."""
-        config = self.player_config
+        config = self.config
         seat_configs = [
-            replace(
-                config, player=player, name=get_player_name(player), seats=(player,)
-            )
-            for player in config.seats
+            replace(config, players=(player,), name=player.name)
+            for player in config.listed_players
         ]
         return [
             Result(seat_config, self.engine, tally, self.seconds, self.complete)
@@ -148,9 +151,9 @@ class Result(Reportable):
         data: dict[str, object] = {
             "game": self.rules.game,
             "rules": self.rules,
-            "player": self.player_config.name,
+            "player": self.config.name,
             "seed": self.seed,
-            "rng": self.player_config.terms.rng,
+            "rng": self.config.terms.rng,
             "engine": self.engine,
             "partial": not self.complete,
             "hands": self.hands,
@@ -165,9 +168,9 @@ class Result(Reportable):
             "seconds": self.seconds,
             "tables": self.tables,
             "messages": self.messages,
-            **self.player_config.house.get_labels(),
+            **self.config.classes.get_labels(),
         }
-        if self.player_config.seats:
+        if self.config.lists_seats:
             data["seats"] = [
                 {
                     key: value
@@ -188,7 +191,7 @@ class Result(Reportable):
     def build_summary_row(self) -> TableRow:
         advantage = self.advantage
         return {
-            "player": self.player_config.name,
+            "player": self.config.name,
             "hands": self.hands,
             "net_cents": self.net_cents,
             "wagered_cents": self.tally.wagered,
@@ -230,7 +233,7 @@ class Result(Reportable):
     def __repr__(self) -> str:
         return format_repr(
             self,
-            repr(self.player_config.name),
+            repr(self.config.name),
             f"hands {self.hands:,}",
             describe_estimate("mean", self.mean, self.interval),
             is_complete=self.complete,

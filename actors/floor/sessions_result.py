@@ -3,15 +3,19 @@
 from dataclasses import dataclass, replace
 from math import ceil, sqrt
 
-from upcard.actors.engines.bankroll_samples import compute_percentiles
-from upcard.actors.engines.session_job import MAX_ROUNDS, SessionBatch
-from upcard.actors.player.base import Strategy
-from upcard.actors.records.reportable import Reportable
-from upcard.actors.reprs import describe_estimate, format_repr
-from upcard.actors.rows import Tables, build_estimate_columns
-from upcard.actors.statistics.distribution import Distribution
-from upcard.actors.statistics.hourly import DEFAULT_HANDS_PER_HOUR
-from upcard.actors.statistics.intervals import Interval, compute_proportion_interval
+from upcard.actors.floor.engines.bankroll_samples import compute_percentiles
+from upcard.actors.floor.engines.session_job import MAX_ROUNDS, SessionBatch
+from upcard.actors.game.player_specs import Strategy
+from upcard.actors.results.distribution import Distribution
+from upcard.actors.results.hourly import DEFAULT_HANDS_PER_HOUR
+from upcard.actors.results.intervals import Interval, compute_proportion_interval
+from upcard.actors.results.reportable import (
+    Reportable,
+    Tables,
+    build_estimate_columns,
+    describe_estimate,
+    format_repr,
+)
 from upcard.protocol.money import MAX_MONEY
 from upcard.protocol.rules import Rules
 from upcard.protocol.terms import Terms
@@ -94,8 +98,8 @@ class Sessions(Reportable):
         terms, bankroll = self.terms, self.terms.bankroll or 0
         is_martingale = self.strategy.progression == "martingale"
         step = terms.min_bet
-        if is_martingale or self.strategy.counts_cards:
-            step = terms.get_bet_limits(terms.scored_seats[0])[1]
+        if is_martingale or self.strategy.counting:
+            step = terms.seats[terms.scored_seats[0]].max_bet
         max_change = ceil(PLAUSIBLE_STD_DEVS * step * sqrt(terms.rounds or MAX_ROUNDS))
         return Distribution.from_counts(
             self.totals.final_cents,

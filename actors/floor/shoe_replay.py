@@ -3,15 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Optional
 
-from upcard.actors.bot.connection import open_player_factories
-from upcard.actors.engines.player_config import (
-    AnyPlayer,
-    PlayerConfig,
-    create_player_config,
-)
 from upcard.actors.records.recorder import record_messages
+from upcard.actors.runtime.config import AnyPlayer, RunConfig, create_run_config
 from upcard.actors.runtime.session import Session
-from upcard.actors.runtime.tables import TableGroup
+from upcard.actors.runtime.session_tasks import run_sessions
 from upcard.actors.runtime.tasks import make_blocking, require_trio
 from upcard.protocol.errors import InputError, RunError
 from upcard.protocol.parsing import parameter_context, parse_integer
@@ -45,7 +40,7 @@ async def replay_async(
         shoe = parse_integer(shoe, 1, MAX_HANDS)
     with parameter_context("round"):
         round = None if round is None else parse_integer(round, 1, MAX_HANDS)
-    config = create_player_config(
+    config = create_run_config(
         rules,
         player,
         resolve_seed(seed),
@@ -70,7 +65,7 @@ async def replay_async(
 
 
 async def stream_shoe_async(
-    config: PlayerConfig,
+    config: RunConfig,
     shoe: int,
     last_round: Optional[int],
     on_line: Callable[[Line], None],
@@ -86,15 +81,16 @@ async def stream_shoe_async(
         if last_round is None or line.round <= last_round:
             on_line(line)
 
-    async with open_player_factories(config.seat_players, terms.rules) as players:
+    async with config.open_factories() as players:
         recorder = record_messages(forward_line)
         session = Session(
-            terms, shoe, players, interceptor=recorder, house=config.house
+            terms, shoe, players, interceptor=recorder, classes=config.classes
         )
         try:
-            await TableGroup([session]).run()
-        except RunError:
-            if last_round is None or session.table.round <= last_round:
+            await run_sessions([session])
+        except RunError as error:
+            failed_round = error.location.round if error.location else 0
+            if last_round is None or failed_round <= last_round:
                 raise
     if last_round is not None and session.table.round < last_round:
         raise InputError(f"shoe {shoe} has only {session.table.round} rounds", "round")

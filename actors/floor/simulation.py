@@ -6,25 +6,19 @@ from numbers import Real
 from typing import Optional
 
 from upcard.actors.bot.connection import BotStartupError
-from upcard.actors.engines.actor_engine import ActorEngine
-from upcard.actors.engines.batch import ShoeBatch
-from upcard.actors.engines.player_config import (
-    AnyPlayer,
-    PlayerConfig,
-    create_player_config,
-    describe_player,
-)
-from upcard.actors.engines.range_records import LOCATION_COLUMNS
-from upcard.actors.engines.recording import RunFiles
-from upcard.actors.execution.run_loop import run_job
-from upcard.actors.execution.scheduler import Scheduler
-from upcard.actors.floor.contenders import is_counter
+from upcard.actors.files.input import FilePath
 from upcard.actors.floor.crew import MAX_ACTOR_HANDS, MAX_PLAIN_ACTOR_HANDS, Crew
+from upcard.actors.floor.engines.actor_engine import ActorEngine
+from upcard.actors.floor.engines.batch import ShoeBatch
+from upcard.actors.floor.engines.range_records import LOCATION_COLUMNS
 from upcard.actors.floor.result import Result
-from upcard.actors.input_files import FilePath
+from upcard.actors.floor.workers.run_loop import run_job
+from upcard.actors.floor.workers.scheduler import Scheduler
+from upcard.actors.records.run_files import RunFiles
 from upcard.actors.records.writer import is_gzip_path
+from upcard.actors.results.tally import Z_95
+from upcard.actors.runtime.config import AnyPlayer, RunConfig, create_run_config
 from upcard.actors.runtime.tasks import make_blocking
-from upcard.actors.statistics.tally import Z_95
 from upcard.protocol.errors import InputError, RunError, quote_value
 from upcard.protocol.parsing import parameter_context, parse_integer
 from upcard.protocol.rules import Rules
@@ -37,11 +31,11 @@ MIN_PRECISION = 1e-7
 
 
 def select_default_hands(
-    configs: Sequence[PlayerConfig], actor_only_features: Sequence[str], crew: Crew
+    configs: Sequence[RunConfig], actor_only_features: Sequence[str], crew: Crew
 ) -> int:
     """Return the length of a run for which the caller gave none."""
     can_compile = not actor_only_features and crew.engine != "actors"
-    if can_compile and any(map(is_counter, configs)):
+    if can_compile and any(config.player.counting for config in configs):
         return DEFAULT_COUNTING_HANDS
     return DEFAULT_HANDS
 
@@ -91,7 +85,7 @@ async def simulate_async(
     """
     if hands is not None and precision is not None:
         raise InputError("cannot be used with `hands`", "precision")
-    config = create_player_config(
+    config = create_run_config(
         rules,
         player,
         resolve_seed(seed),
@@ -113,7 +107,9 @@ async def simulate_async(
         hands = parse_integer(MAX_HANDS if hands is None else hands, 1, MAX_HANDS)
     expected_hands = hands if precision is None else estimate_hand_count(precision)
 
-    max_actor_hands = MAX_ACTOR_HANDS if is_counter(config) else MAX_PLAIN_ACTOR_HANDS
+    max_actor_hands = (
+        MAX_ACTOR_HANDS if config.player.counting else MAX_PLAIN_ACTOR_HANDS
+    )
     engine = crew.select_engine(expected_hands, features, max_actor_hands)
     result = Result(config, engine, planned_hands=expected_hands)
     job = crew.create_job(config, engine)
@@ -146,7 +142,7 @@ async def simulate_async(
     with files:
         log_writer = files.open_log([*LOCATION_COLUMNS, *["player"] * bool(seats)])
         header_hands = None if precision else hands
-        trace_writer = files.open_trace(header_hands, describe_player(config.player))
+        trace_writer = files.open_trace(header_hands, config.player.to_json())
         if on_progress:
             on_progress(result)
         try:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from upcard.actors.game.player_specs import Strategy
+from upcard.actors.game.progression import PROGRESSIONS, compute_next_bet
 from upcard.actors.kernels.compiler import kernel_function
-from upcard.actors.player.base import Strategy
-from upcard.actors.player.progression import PROGRESSIONS, compute_next_bet
 from upcard.protocol.terms import Terms
 
 kernel_function(compute_next_bet)
@@ -43,7 +43,7 @@ def create_bankroll(
     states[:, NEXT_BET] = strategy.unit
     return Bankroll(
         terms.min_bet,
-        terms.get_bet_limits(terms.scored_seats[0])[1],
+        terms.seats[terms.scored_seats[0]].max_bet,
         terms.stop_at or np.iinfo(np.int64).max,
         terms.rounds,
         PROGRESSIONS.index(strategy.progression),

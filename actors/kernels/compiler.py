@@ -9,8 +9,8 @@ import numba
 from numba.extending import overload, register_jitable
 from numpy import uint64
 
-from upcard.actors.deck import splitmix
 from upcard.actors.kernels.cache import enable_cache
+from upcard.actors.shuffling import splitmix
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 

@@ -8,18 +8,18 @@ from typing import NamedTuple, Optional
 
 import numpy as np
 
-from upcard.actors.deck.splitmix import (
-    COUNTERS_PER_SHOE,
-    get_first_counter,
-    shuffle_range,
-    swap_two_cards,
-)
 from upcard.actors.kernels.compiler import (
     inline_kernel_function,
     kernel_function,
     large_kernel_function,
 )
 from upcard.actors.kernels.intrinsics import copy_array
+from upcard.actors.shuffling.splitmix import (
+    COUNTERS_PER_SHOE,
+    get_first_counter,
+    shuffle_range,
+    swap_two_cards,
+)
 from upcard.protocol.cards import FULL_DECK, Card
 from upcard.protocol.terms import Terms
 

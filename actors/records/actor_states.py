@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple, Optional
 
-from upcard.actors.player.seat_tracker import CardGroup, SeatTracker, find_card_groups
-from upcard.actors.registry import get_game
+from upcard.actors.game.registry import get_game
+from upcard.actors.game.seat_tracker import CardGroup, SeatTracker, find_card_groups
 from upcard.actors.runtime.session import get_role_names
 from upcard.protocol import messages as m
 from upcard.protocol.cards import Card
@@ -62,7 +62,7 @@ class StateTracker:
         self._protocol = ProtocolStateMachine(
             self._game.conversations, terms.rules.seats
         )
-        indices = range(len(self._seats)) if terms.lead_seats else terms.scored_seats
+        indices = [i for i, s in enumerate(terms.seats) if s.is_scored or s.bankroll]
         #: The seats whose amounts the Table totals.
         self._scored_roles = [self._seats[index] for index in indices]
         self._conversations: dict[tuple[str, ...], tuple[ConversationState, ...]] = {}
@@ -140,8 +140,8 @@ class StateTracker:
             self._update(role, card_groups=(), bet=None, won=None)
         for index, role in enumerate(self._seats):
             # The Dealer need not ask for a fixed bet.
-            minimum, _ = self._terms.get_bet_limits(index)
-            bet = minimum if self._terms.has_fixed_bet(index) else None
+            minimum = self._terms.seats[index].min_bet
+            bet = minimum if self._terms.seats[index].has_fixed_bet else None
             self._seat_trackers[role] = self._game.seat_tracker_class(bet)
             self._update(role, bet=bet)
         if balances := [funds for funds in message.funds if funds is not None]:

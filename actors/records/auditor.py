@@ -1,19 +1,17 @@
 """Verifies a recorded conversation, for traces, simulations and the test kit."""
 
-from collections import deque
 from collections.abc import Collection
-from functools import partial
 from typing import Any, Optional
 
 import msgspec
 
-from upcard.actors.deck.shuffler import Shuffler
+from upcard.actors.game.registry import get_game
 from upcard.actors.records.card_tracker import CardBuffer, CardTracker
 from upcard.actors.records.recorder import record_messages
 from upcard.actors.records.writer import encode_json
-from upcard.actors.registry import get_game
-from upcard.actors.runtime.router import deliver_message
+from upcard.actors.runtime.driver import Driver, Envelope
 from upcard.actors.runtime.session import Session
+from upcard.actors.shuffling.shuffler import Shuffler
 from upcard.protocol.cards import Card, format_cards
 from upcard.protocol.conversation import ProtocolStateMachine
 from upcard.protocol.errors import ProtocolError, format_exception, join_alternatives
@@ -28,7 +26,6 @@ from upcard.protocol.messages import (
     Shuffled,
     list_cards,
 )
-from upcard.protocol.structs import replace_fields
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
 
@@ -67,15 +64,16 @@ class Auditor:
         self.card_buffer = CardBuffer(terms.rules) if DEALER in custom_roles else None
         self.stacked_cards: tuple[Card, ...] = ()  # that a custom Deck has yet to deal
         self.protocol = ProtocolStateMachine(self.game.conversations, terms.rules.seats)
-        self.expected_lines: deque[Line] = deque()
-        self.session: Optional[Session] = None
+        #: Its pending messages are the expected ones.
+        self.driver: Optional[Driver] = None
+        self.scored_seats = terms.scored_seats
         self.hands = self.net_cents = 0
         self.seat_net_cents = [0] * terms.rules.seats
 
     def check_line(self, line: Line) -> None:
-        session, expected_lines = self.session, self.expected_lines
-        if not (session and (expected_lines or not session.table.ending)):
-            session = self._start_session(line.table)
+        driver = self.driver
+        if not (driver and (driver.pending or not driver.session.table.ending)):
+            driver = self._start_session(line.table)
         sender, receiver, message = line.sender, line.receiver, line.message
         try:
             self.protocol.process_message(sender, receiver, message)
@@ -86,34 +84,31 @@ class Auditor:
         elif receiver not in NON_PLAYER_ROLES:
             self.card_tracker.check_message_to_player(receiver, message)
 
-        if expected_lines and not self.card_buffer:
-            expected = expected_lines.popleft()
+        actual = sender, receiver, message, line.shoe, line.round
+        if driver.pending and not self.card_buffer:
+            expected = driver.pending.popleft()
         else:
-            expected = self._select_expected_line(session, line)
+            expected = self._select_expected(driver, line)
         if self.has_custom_deck and sender == DECK:
             expected = self._accept_card_order(line, expected)
-        # The decoder's lines are of a subclass, so `!=` on whole lines is always true.
-        if (
-            message != expected.message
-            or sender != expected.sender
-            or receiver != expected.receiver
-            or line.round != expected.round
-            or line.shoe != expected.shoe
-            or line.table != expected.table
-        ) and (difference := find_difference(line, expected)):
-            raise ProtocolError(difference)
+        if actual != expected or line.table != driver.session.table_number:
+            expected_line = Line(
+                driver.session.table_number, *expected[3:], *expected[:3]
+            )
+            if difference := find_difference(line, expected_line):
+                raise ProtocolError(difference)
 
         if self.card_buffer:
-            for converted in self.card_buffer.convert_line(line):
-                self._deliver_line(session.actors, converted)
+            for converted in self.card_buffer.convert_line(line, driver):
+                self._deliver_line(driver, converted)
         elif receiver in NON_PLAYER_ROLES:
-            self._deliver_line(session.actors, line)
+            self._deliver_line(driver, line)
 
     def check_end(self) -> None:
         """Raise `ProtocolError` unless the run can end after the lines so far."""
-        if not self.session:
+        if not self.driver:
             raise self.create_error("there are no messages")
-        if self.expected_lines or not self.session.table.ending:
+        if self.driver.pending or not self.driver.session.table.ending:
             raise self.create_error("the messages stop")
         if self.expected_hands not in (None, self.hands):
             raise self.create_error(
@@ -126,13 +121,14 @@ class Auditor:
 
     def format_expected(self) -> str:
         """Return the type, sender and receiver of the next valid message."""
-        if self.expected_lines:
-            return format_route(self.expected_lines[0])
-        if not self.session or self.session.table.ending:
+        driver = self.driver
+        if driver and driver.pending:
+            return format_route(*driver.pending[0][:3])
+        if not driver or driver.session.table.ending:
             if self._is_run_over():
                 return "no more messages"
             return f"Shuffle from {TABLE} to {DECK}"
-        dealer = self.session.actors[DEALER]
+        dealer = driver.session.actors[DEALER]
         if dealer.question is None:
             return "the dealer to take another card"
         names = join_alternatives(t.__name__ for t in dealer.question.answer_types)
@@ -140,32 +136,30 @@ class Auditor:
 
     def list_pending(self) -> list[str]:
         """Return a phrase for each conversation that still waits for a message."""
-        return self.protocol.list_unfinished() if self.session else []
+        return self.protocol.list_unfinished() if self.driver else []
 
-    def _select_expected_line(self, session: Session, line: Line) -> Line:
+    def _select_expected(self, driver: Driver, line: Line) -> Envelope:
         """Return what `line` must equal, where its sender has some freedom."""
-        route, expected_lines = (line.sender, line.receiver), self.expected_lines
-        for index, expected in enumerate(expected_lines):
-            if (expected.sender, expected.receiver) == route:
-                del expected_lines[index]
-                return expected
-        is_waiting = session.actors[DEALER].question and not expected_lines
+        route = line.sender, line.receiver
+        if expected := driver.take_envelope(route):
+            return expected
+        is_waiting = driver.session.actors[DEALER].question and not driver.pending
         if line.sender in NON_PLAYER_ROLES:
             is_allowed = self.card_buffer and route == (DEALER, DECK) and not is_waiting
         else:  # the state machine has confirmed that this Player was asked
             is_allowed = is_waiting
         if not is_allowed:
-            expectation = self.format_expected()
-            raise ProtocolError(f"expected {expectation}, not {format_route(line)}")
-        table = session.table
-        return Line(session.table_number, table.shoe, table.round, *route, line.message)
+            actual = format_route(*route, line.message)
+            raise ProtocolError(f"expected {self.format_expected()}, not {actual}")
+        table = driver.session.table
+        return line.sender, line.receiver, line.message, table.shoe, table.round
 
-    def _accept_card_order(self, line: Line, expected: Line) -> Line:
+    def _accept_card_order(self, line: Line, expected: Envelope) -> Envelope:
         """Return `expected` with the cards of `line`, if the Deck may choose them."""
         if isinstance(line.message, Shuffled):
             self.stacked_cards = self.terms.cards if line.shoe == 1 else ()
-        cards, count = list_cards(line.message), len(list_cards(expected.message))
-        if not count or not isinstance(line.message, type(expected.message)):
+        cards, count = list_cards(line.message), len(list_cards(expected[2]))
+        if not count or not isinstance(line.message, type(expected[2])):
             return expected
         stacked_cards = self.stacked_cards[:count]
         self.stacked_cards = self.stacked_cards[count:]
@@ -176,46 +170,29 @@ class Auditor:
                 f"deck dealt {format_cards(cards)}; expected the stacked cards "
                 f"{format_cards(stacked_cards)}"
             )
-        return replace_fields(Line, expected, message=line.message)
+        return expected[0], expected[1], line.message, expected[3], expected[4]
 
-    def _deliver_line(self, actors: dict[str, Any], line: Line) -> None:
+    def _deliver_line(self, driver: Driver, line: Line) -> None:
         if isinstance(line.message, Dealt):
             self.card_tracker.record_face_down_card(line.message)
         try:
-            deliver_message(
-                actors[line.receiver], line.sender, line.receiver, line.message
-            )
+            driver.deliver_message(line.sender, line.receiver, line.message)
         except (AttributeError, TypeError, ValueError) as error:
-            problem = f"{format_route(line)} has a field of the wrong type"
+            route = format_route(line.sender, line.receiver, line.message)
+            problem = f"{route} has a field of the wrong type"
             raise ProtocolError(f"{problem}: {format_exception(error)}") from None
 
-    def _expect_message(
-        self, session: Session, sender: str, receiver: str, message: Message
-    ) -> None:
-        """Record a message that a reference actor of `session` sends."""
-        if self.card_buffer and sender == DEALER and receiver == DECK:
-            self.card_buffer.request = message
-            return
-        table = session.table
-        self.expected_lines.append(
-            Line(
-                session.table_number, table.shoe, table.round, sender, receiver, message
-            )
-        )
-
     def _is_run_over(self) -> bool:
-        is_game_over = bool(self.session and self.terms.bankroll)
+        is_game_over = bool(self.driver and self.terms.bankroll)
         return is_game_over or self.hands == self.expected_hands
 
-    def _start_session(self, table_number: int) -> Session:
+    def _start_session(self, table_number: int) -> Driver:
         if self._is_run_over():
             raise self.create_error("the run is over")
         terms, shoe, max_rounds = self.terms, self.next_shoe, None
         if self.expected_hands is not None:
-            max_rounds = -(
-                (self.hands - self.expected_hands) // len(terms.scored_seats)
-            )
-        if shoe % SHUFFLE_BATCH_SIZE == 2 and self.session:
+            max_rounds = -((self.hands - self.expected_hands) // len(self.scored_seats))
+        if shoe % SHUFFLE_BATCH_SIZE == 2 and self.driver:
             self.shuffler.prefetch_shoes(range(shoe, shoe + SHUFFLE_BATCH_SIZE))
 
         session = Session(
@@ -226,23 +203,20 @@ class Auditor:
             max_rounds,
             table_number=table_number,
         )
-        if self.session:
-            self.session.release_actors()
-        self.session = session
-        session.create_actors(
-            self.shuffler, lambda *route: partial(self._expect_message, session, *route)
-        )
+        if self.driver:
+            self.driver.session.release_actors()
+        self.driver = Driver(session, self.shuffler)
         self.protocol.reset()
         self.next_shoe += 1
         session.table.start()
-        return session
+        return self.driver
 
     def _count_round(self, result: Settled) -> None:
         for seat_index, score in enumerate(result.scores):
             if self.hands == self.expected_hands:
                 return
             self.seat_net_cents[seat_index] += score.won
-            if seat_index in self.terms.scored_seats:
+            if seat_index in self.scored_seats:
                 self.hands += 1
                 self.net_cents += score.won
 
@@ -270,15 +244,18 @@ def attach_auditor(session: Session, custom_roles: Collection[str]) -> None:
         session.interceptor = lambda *route: chain(*route[:3], audit(*route))
 
 
-def format_route(line: Line) -> str:
-    return f"{type(line.message).__name__} from {line.sender} to {line.receiver}"
+def format_route(sender: str, receiver: str, message: Message) -> str:
+    return f"{type(message).__name__} from {sender} to {receiver}"
 
 
 def find_difference(actual: Line, expected: Line) -> Optional[str]:
     """Return the first way in which `actual` differs from `expected`, or None."""
-    route = format_route(actual)
-    if route != format_route(expected):
-        return f"expected {format_route(expected)}, not {route}"
+    route, expected_route = (
+        format_route(line.sender, line.receiver, line.message)
+        for line in (actual, expected)
+    )
+    if route != expected_route:
+        return f"expected {expected_route}, not {route}"
     pairs: list[tuple[msgspec.Struct, msgspec.Struct, tuple[str, ...]]] = [
         (actual.message, expected.message, expected.message.__struct_fields__),
         (actual, expected, ("table", "shoe", "round")),

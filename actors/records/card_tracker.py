@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Optional
 
-from upcard.actors.registry import get_game
+from upcard.actors.game.registry import get_game
+from upcard.actors.runtime.driver import Driver
 from upcard.protocol.cards import Card, format_cards
 from upcard.protocol.errors import ProtocolError
 from upcard.protocol.messages import (
@@ -80,7 +81,7 @@ class CardBuffer:
         #: The reference Dealer's unanswered `Deal` or `Draw`.
         self.request: Optional[Message] = None
 
-    def convert_line(self, line: Line) -> Iterator[Line]:
+    def convert_line(self, line: Line, driver: Driver) -> Iterator[Line]:
         """Yield what the reference actors receive for `line`. Deliver each at once."""
         message = line.message
         if isinstance(message, Deal) and not 0 < message.count <= self.rules.shoe_size:
@@ -91,7 +92,7 @@ class CardBuffer:
             self.cards += list_cards(message)
         elif line.receiver in (TABLE, DECK, DEALER):
             yield line
-        while request := self.request:
+        while request := self.request or self._take_request(driver):
             count = request.count if isinstance(request, Deal) else 1
             if len(self.cards) < count:
                 return
@@ -101,6 +102,11 @@ class CardBuffer:
             yield Line(line.table, line.shoe, line.round, DECK, DEALER, reply)
         if len(self.cards) > MAX_UNUSED_CARDS:
             raise self._create_unused_cards_error()
+
+    def _take_request(self, driver: Driver) -> Optional[Message]:
+        envelope = driver.take_envelope((DEALER, DECK))
+        self.request = envelope[2] if envelope else None
+        return self.request
 
     def _create_unused_cards_error(self) -> ProtocolError:
         cards = format_cards(self.cards)

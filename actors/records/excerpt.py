@@ -6,12 +6,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Optional
 
-from upcard.actors.input_files import FilePath
+from upcard.actors.files.input import FilePath
 from upcard.actors.records.actor_states import Snapshot, StateTracker
 from upcard.actors.records.auditor import Auditor
 from upcard.actors.records.reader import MalformedLineError, Trace, open_trace
 from upcard.actors.records.selection import Selection
-from upcard.actors.records.tools import Finding, check_trace
+from upcard.actors.records.tools import Violation, check_trace
 from upcard.actors.records.writer import encode_json
 from upcard.protocol.errors import InputError, ProtocolError
 from upcard.protocol.terms import Terms
@@ -42,8 +42,8 @@ class Excerpt:
 
     terms: Terms
     steps: list[Step] = field(default_factory=list)
-    violation: Optional[Finding] = None
-    failure: Optional[Finding] = None
+    violation: Optional[Violation] = None
+    failure: Optional[Violation] = None
     is_complete: bool = True
     omits_earlier: bool = False
     omits_later: bool = False
@@ -120,7 +120,7 @@ def _collect_steps(
         is_readable = False
     excerpt.steps = list(steps)
     if excerpt.failure is None and trace.error is not None:
-        excerpt.failure = Finding(trace.line_number, trace.error)
+        excerpt.failure = Violation(trace.line_number, trace.error)
     has_ended = not is_readable or trace.end or trace.is_truncated
     is_last_line = bool(steps) and steps[-1].line_number == trace.line_number
     finding_lines = [f.line_number for f in (excerpt.violation, excerpt.failure) if f]
@@ -148,11 +148,11 @@ def create_excerpt(
                 auditor.check_line(line)
         except (ProtocolError, AttributeError, TypeError) as problem:
             # No decoder has validated the types of the fields.
-            excerpt.violation = Finding(number, str(problem))
+            excerpt.violation = Violation(number, str(problem))
         tracker.process_line(line)
         if round in (None, line.round):
             excerpt.steps.append(Step(number, line, tracker.take_snapshot()))
     if error is not None:
-        excerpt.failure = Finding(len(lines) + 1, error)
+        excerpt.failure = Violation(len(lines) + 1, error)
         excerpt.steps.append(Step(len(lines) + 1, None, tracker.take_snapshot()))
     return excerpt

@@ -10,8 +10,8 @@ from functools import partial
 from itertools import chain
 from typing import Optional
 
-from upcard.actors.input_files import FilePath, detect_encoding, file_context
-from upcard.actors.records.output_files import OutputFile, get_file_version
+from upcard.actors.files.input import FilePath, detect_encoding, file_context
+from upcard.actors.files.output import OutputFile, get_file_version
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import format_decimal, parse_money
 
@@ -61,10 +61,19 @@ class SavedLog:
     won: list[int] = field(default_factory=list)
     initial_bankroll: int = 0
     name: Optional[str] = None
+    #: The number of seats that have rows, or 0 if there is no `seat` column.
+    seat_count: int = 0
 
     @property
     def round_count(self) -> int:
-        return len(self.won)
+        return len(self.won) // (self.seat_count or 1)
+
+    def get_seat_results(self, seat_index: int) -> list[int]:
+        return self.won[seat_index :: self.seat_count or 1]
+
+    def list_final_bankrolls(self) -> list[int]:
+        results = map(self.get_seat_results, range(self.seat_count or 1))
+        return [self.initial_bankroll + sum(won) for won in results]
 
     def iterate_rows(self) -> Iterator[dict[str, str]]:
         """Yield each non-empty row after the header, by column."""
@@ -128,7 +137,7 @@ class LogWriter:
 
 
 def load_log(path: FilePath, game_name: str, game_columns: Sequence[str]) -> SavedLog:
-    """Read the log of a game. With several seats, amounts are not checked."""
+    """Read the log of a game, and check that its amounts add up."""
     with file_context(path):
         log = SavedLog(path, get_file_version(path), _read_format(path))
         expected_columns = [*COMMON_COLUMNS, *game_columns]
@@ -139,7 +148,7 @@ def load_log(path: FilePath, game_name: str, game_columns: Sequence[str]) -> Sav
                 f"a log's first row starts with {','.join(expected_columns)}"
             )
         _require_columns(columns, expected_columns)
-        bankroll = 0
+        bankrolls: dict[str, int] = {}  # by seat
         for number, row in enumerate(log.iterate_rows(), 2):
             try:
                 _require_columns(row, expected_columns)
@@ -147,12 +156,16 @@ def load_log(path: FilePath, game_name: str, game_columns: Sequence[str]) -> Sav
             except InputError as error:
                 raise InputError(f"row {number}: {error}") from None
             if not log.won:
-                bankroll = log.initial_bankroll = money - won
+                log.initial_bankroll = money - won
             log.won.append(won)
-            bankroll += won
-            if money != bankroll and "seat" not in columns:
+            seat = row.get("seat", "") if "player" in columns else ""
+            bankrolls[seat] = bankrolls.get(seat, log.initial_bankroll) + won
+            if money != bankrolls[seat]:
                 raise InputError(f"row {number}: money does not follow from won")
             log.name = row["name"].removeprefix("'") if "name" in row else None
+        log.seat_count = len(bankrolls.keys() - {""})
+        if len(log.won) % (log.seat_count or 1):
+            raise InputError("lacks a row for some seats of a round")
         return log
 
 

@@ -11,8 +11,8 @@ from typing import Any, Optional
 
 import msgspec
 
-from upcard.actors.input_files import FilePath, file_context
-from upcard.actors.registry import UnknownGameError, get_game, resolve_rules
+from upcard.actors.files.input import FilePath, file_context
+from upcard.actors.game.registry import UnknownGameError, get_game, resolve_rules
 from upcard.protocol import trace
 from upcard.protocol.conversation import list_message_types
 from upcard.protocol.errors import InputError, quote_value

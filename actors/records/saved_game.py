@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Optional, Union
 
-from upcard.actors.game import Game
-from upcard.actors.input_files import FilePath, file_context
+from upcard.actors.files.input import FilePath, file_context
+from upcard.actors.files.output import get_file_version, lock_file
+from upcard.actors.game.definition import Game
 from upcard.actors.records.log import SavedLog, load_log
-from upcard.actors.records.output_files import get_file_version, lock_file
 from upcard.actors.records.reader import GZIP_MAGIC, open_trace
 from upcard.actors.records.tools import check_trace
 from upcard.protocol.errors import InputError

@@ -10,12 +10,12 @@ from typing import Optional
 
 import msgspec
 
-from upcard.actors.input_files import FilePath
+from upcard.actors.files.input import FilePath
 from upcard.actors.records.auditor import Auditor
 from upcard.actors.records.reader import MalformedLineError, Trace, open_trace
 from upcard.actors.records.selection import Selection
 from upcard.actors.records.writer import encode_json
-from upcard.actors.reprs import format_repr
+from upcard.actors.results.reportable import format_repr
 from upcard.actors.runtime.session import get_role_names
 from upcard.protocol.errors import InputError, ProtocolError
 from upcard.protocol.trace import DECODE_ERRORS, End, Line
@@ -27,7 +27,7 @@ NumberedLine = tuple[int, Line]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Violation:
     """A violation or a failure, and the line that records it."""
 
     line_number: int
@@ -35,7 +35,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class AuditResult:
     """`problem` describes the first invalid line. The counts cover the lines before."""
 
     messages: int
@@ -44,9 +44,9 @@ class Verdict:
     complete: bool
     problem: Optional[str] = None
     #: `problem`, with its line number as a separate field.
-    violation: Optional[Finding] = None
+    violation: Optional[Violation] = None
     #: The error that ended the run, if the audit reached it.
-    failure: Optional[Finding] = None
+    failure: Optional[Violation] = None
     #: The messages of the round that contains `violation`.
     failing_round: tuple[NumberedLine, ...] = ()
 
@@ -55,7 +55,7 @@ class Verdict:
         return self.complete and not self.problem
 
 
-def check_trace(path: FilePath) -> Verdict:
+def check_trace(path: FilePath) -> AuditResult:
     """Audit every message, card and payout in the trace at `path`."""
     with open_trace(path) as trace:
         auditor = Auditor(trace.header.terms, trace.header.house, trace.header.hands)
@@ -82,16 +82,16 @@ def check_trace(path: FilePath) -> Verdict:
                     )
         except ProtocolError as error:
             problem = f"{path}: line {trace.line_number}: {error}"
-            violation = Finding(trace.line_number, str(error))
+            violation = Violation(trace.line_number, str(error))
         except MalformedLineError as error:
             problem = str(auditor.create_error(str(error)))
-            violation = Finding(trace.line_number, problem.removeprefix(f"{path}: "))
+            violation = Violation(trace.line_number, problem.removeprefix(f"{path}: "))
         totals = message_count, auditor.hands, auditor.net_cents, bool(trace.end)
         failure = (
-            None if trace.error is None else Finding(trace.line_number, trace.error)
+            None if trace.error is None else Violation(trace.line_number, trace.error)
         )
         if not violation:
-            return Verdict(*totals, failure=failure)
+            return AuditResult(*totals, failure=failure)
         later_lines = []
         if invalid_line:
             later_lines.append((trace.line_number, invalid_line))
@@ -99,7 +99,7 @@ def check_trace(path: FilePath) -> Verdict:
                 for line in islice(lines, MAX_CONTEXT_LINES):
                     later_lines.append((trace.line_number, line))
         failing_round = _select_failing_round(list(recent_lines), later_lines)
-        return Verdict(*totals, problem, violation, failure, failing_round)
+        return AuditResult(*totals, problem, violation, failure, failing_round)
 
 
 _get_round = attrgetter("shoe", "round")

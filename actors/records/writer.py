@@ -7,8 +7,8 @@ from typing import Any, Optional
 
 import msgspec
 
-from upcard.actors.input_files import FilePath
-from upcard.actors.records.output_files import OutputFile
+from upcard.actors.files.input import FilePath
+from upcard.actors.files.output import OutputFile
 from upcard.protocol import __version__, trace
 from upcard.protocol.errors import RunError, quote_value
 from upcard.protocol.terms import Terms

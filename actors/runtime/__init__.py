@@ -1,1 +1,1 @@
-"""Tasks, channels and message delivery, independent of any game."""
+"""Creates the actors of a session and runs them, as tasks or synchronously."""

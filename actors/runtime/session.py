@@ -3,45 +3,34 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from types import MethodType
 from typing import Any, Optional
 
+from upcard.actors.actor import Connector, is_asynchronous
 from upcard.actors.dealer import BaseDealer
-from upcard.actors.deck.shuffler import Shuffler
-from upcard.actors.player.base import BasePlayer, PlayerFactory, SeatAssignment
-from upcard.actors.player.seating import create_seated_player
-from upcard.actors.registry import get_game
-from upcard.actors.runtime.crash_reports import describe_crash
-from upcard.actors.runtime.house import House, create_house
-from upcard.actors.runtime.router import Mailbox, Router
+from upcard.actors.game.registry import get_game
+from upcard.actors.player import (
+    PlayerFactory,
+    SeatAssignment,
+    create_seated_player,
+    find_player_class,
+)
+from upcard.actors.runtime.actor_classes import ActorClasses, create_actor_classes
+from upcard.actors.shuffling.shuffler import Shuffler
 from upcard.actors.table import Table
+from upcard.actors.user_code.crash_reports import describe_crash
 from upcard.protocol.errors import DeadlockError, RoundLocation, RunError
 from upcard.protocol.messages import (
     DEALER,
     DECK,
     TABLE,
-    Message,
     Send,
     Settled,
     get_player_roles,
 )
 from upcard.protocol.terms import Terms
 
-#: Takes a sender and a receiver, and returns the function that sends between them.
-Connector = Callable[[str, str], Send]
-
 #: Takes a session, a sender, a receiver and a send function, and wraps that function.
 Interceptor = Callable[["Session", str, str, Send], Send]
-
-
-class RemotePlayer(BasePlayer[Any]):
-    """A Player that answers outside its handlers, and so must flush `mailbox` itself.
-
-    It adds each open question to the router's `work_count`.
-    """
-
-    mailbox: Mailbox
-    report_crash: "partial[None]"
 
 
 def get_role_names(seat_count: int) -> list[str]:
@@ -52,7 +41,7 @@ def get_role_names(seat_count: int) -> list[str]:
 class Session:
     """`players` has one factory per seat, and `max_rounds` overrides `terms.rounds`.
 
-    Without a `house`, the Dealer and the Deck are the reference ones.
+    Without a `classes`, the Dealer and the Deck are the reference ones.
     """
 
     terms: Terms
@@ -62,7 +51,7 @@ class Session:
     max_rounds: Optional[int] = None
     interceptor: Optional[Interceptor] = None
     table_number: int = 1
-    house: Optional[House] = None
+    classes: Optional[ActorClasses] = None
 
     def __post_init__(self) -> None:
         #: By role. Empty until the session starts.
@@ -82,15 +71,15 @@ class Session:
             connect(TABLE, DECK),
             connect(TABLE, DEALER),
         )
-        house = self.house or create_house(get_game(terms.rules.game))
+        classes = self.classes or create_actor_classes(get_game(terms.rules.game))
         player_roles = get_player_roles(terms.rules.seats)
         try:
             role = DECK
-            actors[DECK] = house.deck_class(
+            actors[DECK] = classes.deck_class(
                 shuffler, connect(DECK, TABLE), connect(DECK, DEALER)
             )
             role = DEALER
-            actors[DEALER] = house.dealer_class(
+            actors[DEALER] = classes.dealer_class(
                 terms,
                 connect(DEALER, DECK),
                 connect(DEALER, TABLE),
@@ -101,7 +90,7 @@ class Session:
                 assignment = SeatAssignment(terms, self.first_shoe, seat, send)
                 actors[role] = create_seated_player(factory, assignment)
         except (Exception, SystemExit) as error:
-            raise self.create_crash_error(role, error) from error
+            raise self.create_crash_error(role, error)
 
     def _connect_intercepted(
         self, connector: Connector, sender: str, receiver: str
@@ -109,14 +98,12 @@ class Session:
         assert self.interceptor
         return self.interceptor(self, sender, receiver, connector(sender, receiver))
 
-    def join_router(self, router: Router, index: int, shuffler: Shuffler) -> None:
-        """Create the actors as session `index` of `router`."""
-        self.create_actors(shuffler, MethodType(router.connect, index))
-        router.add_session(index, self.actors)
-        for role, actor in self.actors.items():
-            if isinstance(actor, RemotePlayer):
-                actor.mailbox = router.mailboxes[role]
-                actor.report_crash = partial(router.on_crash, role, index, None)
+    def has_asynchronous_actor(self) -> bool:
+        classes = [*map(find_player_class, self.players)]
+        classes += (
+            [self.classes.dealer_class, self.classes.deck_class] if self.classes else []
+        )
+        return any(map(is_asynchronous, classes))
 
     def release_actors(self) -> None:
         """Free all but the Table, without waiting for the garbage collector."""
@@ -128,16 +115,25 @@ class Session:
         return RoundLocation(self.terms.seed, self.table.shoe, self.table.round)
 
     def create_crash_error(
-        self, role: str, error: BaseException, message: Optional[Message] = None
+        self, role: str, cause: BaseException, position: Optional[Sequence[Any]] = None
     ) -> RunError:
-        """Describe the `error` that the actor in `role` raised on `message`."""
-        location, (result, shoe, round) = self.location, self.table.last_result
-        if message and message is result:
-            location = RoundLocation(self.terms.seed, shoe, round)
-        if isinstance(error, RunError):
-            return type(error)(f"{role} {error.problem}", location)
-        description = describe_crash(self.actors.get(role), error)
-        return RunError(f"{role} {description}", location)
+        """Return the error for an exception in the actor in `role`.
+
+        `position` is its shoe and round, by default the Table's.
+        """
+        if isinstance(cause, BrokenPipeError):  # the reader of our output has exited
+            raise cause
+        location = (
+            RoundLocation(self.terms.seed, *position) if position else self.location
+        )
+        if isinstance(cause, RunError):
+            error = type(cause)(f"{role} {cause.problem}", location)
+        else:
+            error = RunError(
+                f"{role} {describe_crash(self.actors.get(role), cause)}", location
+            )
+        error.__cause__ = cause
+        return error
 
     def create_deadlock_error(self) -> DeadlockError:
         """Describe which actor waits for which, when no message is in flight."""

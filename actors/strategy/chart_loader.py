@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from upcard.actors.input_files import FilePath
+from upcard.actors.files.input import FilePath
 from upcard.actors.strategy.charts.chart import Chart
 from upcard.actors.strategy.charts.sources import create_threshold_chart, resolve_chart
 from upcard.protocol.blackjack.rules import Rules

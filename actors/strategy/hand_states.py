@@ -11,7 +11,7 @@ from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import OUTCOMES, FinishedHand, Rules
 from upcard.protocol.cards import CARD_BY_PIPS
 
-#: Finish types. A hand's finish type and state are all that settlement needs.
+#: SessionResult types. A hand's finish type and state are all that settlement needs.
 UNSPLIT, AFTER_SPLIT, SURRENDERED = range(3)
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import Optional
 
-from upcard.actors.player.base import PlayerFactory
-from upcard.actors.player.seating import validate_player_factory
-from upcard.actors.registry import get_game
+from upcard.actors.game.registry import get_game
+from upcard.actors.player import PlayerFactory, validate_player_factory
 from upcard.actors.runtime.session import get_role_names
 from upcard.protocol.errors import InputError, join_alternatives, quote_value
 from upcard.protocol.terms import Terms

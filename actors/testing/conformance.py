@@ -6,10 +6,9 @@ from functools import cached_property, partial
 from typing import Any, Optional, Union
 
 from upcard.actors.bot import Bot
-from upcard.actors.game import Game
-from upcard.actors.player.base import PlayerFactory
-from upcard.actors.registry import get_game, list_games
-from upcard.actors.runtime.loader import load_class
+from upcard.actors.game.definition import Game
+from upcard.actors.game.registry import get_game, list_games
+from upcard.actors.player import PlayerFactory
 from upcard.actors.testing.isolation import (
     CheckAborted,
     CheckFunction,
@@ -18,6 +17,7 @@ from upcard.actors.testing.isolation import (
 )
 from upcard.actors.testing.rehearsal import rehearse
 from upcard.actors.testing.scripts import stacked
+from upcard.actors.user_code.loader import load_class
 from upcard.protocol.errors import RoundLocation, RunError
 from upcard.protocol.messages import Refused
 from upcard.protocol.money import DOLLAR

@@ -1,21 +1,24 @@
 """Plays generated deals with a Dealer under audit, and shrinks one that fails."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from random import Random
 from typing import Any, Optional
 
-from upcard.actors.deck.shuffler import Shuffler
+import trio
+import trio.testing
+
+from upcard.actors.actor import is_asynchronous
 from upcard.actors.records.auditor import Auditor
-from upcard.actors.records.recorder import discard_message, record_messages
-from upcard.actors.runtime.house import House
-from upcard.actors.runtime.router import deliver_message
+from upcard.actors.records.recorder import record_messages
+from upcard.actors.runtime.actor_classes import ActorClasses
+from upcard.actors.runtime.driver import Driver
 from upcard.actors.runtime.session import Session
+from upcard.actors.runtime.session_tasks import run_sessions
 from upcard.protocol.cards import FULL_DECK, RANKS, Card
-from upcard.protocol.errors import RunError
-from upcard.protocol.messages import DEALER, DECK, Question, list_cards
+from upcard.protocol.errors import ProtocolError, RunError
+from upcard.protocol.messages import DECK, Question, list_cards
 from upcard.protocol.money import DOLLAR
 from upcard.protocol.rules import Rules
 from upcard.protocol.terms import Terms
@@ -41,16 +44,14 @@ class Case:
     rounds: int = 1
 
     def build_terms(self) -> Terms:
-        bets = [self.bet * (index + 1) for index in range(self.rules.seats)]
-        return Terms(
-            self.rules,
-            0,
-            cards=self.cards,
-            min_bet=self.bet,
-            max_bet=self.bet,
-            bankroll=self.bankroll,
-            rounds=self.rounds,
-            seat_bet_limits=tuple(zip(bets, bets)),
+        terms = Terms(
+            self.rules, 0, "splitmix", self.cards, self.bet, self.bet, self.bankroll
+        )
+        return terms.replace(rounds=self.rounds).replace_seats(
+            [
+                seat.replace(min_bet=self.bet * number, max_bet=self.bet * number)
+                for number, seat in enumerate(terms.seats, 1)
+            ]
         )
 
 
@@ -69,14 +70,16 @@ class CaseResult:
         return len(self.cards), len(self.answers)
 
 
-def run_case(house: House, case: Case, random: Optional[Random] = None) -> CaseResult:
-    """Play `case` synchronously, auditing each message before it is delivered.
+def run_case(
+    classes: ActorClasses, case: Case, random: Optional[Random] = None
+) -> CaseResult:
+    """Play `case`, auditing each message as it is sent.
 
     Without a legal answer in `case.answers`, a Player chooses one with `random`, or
     else gives the first legal one.
     """
     terms, result = case.build_terms(), CaseResult(case)
-    support = house.game.script_support
+    support = classes.game.script_support
     scripted_answers = iter(case.answers)
 
     def get_answer(question: Question) -> str:
@@ -91,40 +94,38 @@ def run_case(house: House, case: Case, random: Optional[Random] = None) -> CaseR
     def create_player() -> Any:
         if support and support.list_legal_answers:
             return support.create_player(get_answer)
-        return house.game.default_player()
+        return classes.game.default_player()
 
-    queue: deque[Line] = deque()
-    session = Session(
-        terms,
-        1,
-        [create_player] * terms.rules.seats,
-        interceptor=record_messages(queue.append),
-        house=house,
-    )
-    auditor = Auditor(terms, house.get_custom_classes())
-    role = DEALER
-    try:
-        session.create_actors(Shuffler(terms), lambda *_: discard_message)
-        session.table.start()
-        while queue:
-            line, role = queue.popleft(), DEALER
-            if line.round > len(result.round_starts):
-                result.round_starts.append((*result.get_size(), session.table.balance))
-            if line.sender == DECK:
-                result.cards += list_cards(line.message)
+    def check_line(line: Line) -> None:
+        if line.round > len(result.round_starts):
+            result.round_starts.append((*result.get_size(), session.table.funds[0]))
+        if line.sender == DECK:
+            result.cards += list_cards(line.message)
+        try:
             auditor.check_line(line)
-            role = line.receiver
-            try:
-                deliver_message(session.actors[role], line.sender, role, line.message)
-            except (Exception, SystemExit) as error:
-                raise session.create_crash_error(role, error) from error
+        except ProtocolError as error:
+            result.problem = error.problem
+            raise
+        except Exception as error:  # a message whose fields have the wrong types
+            result.problem = f"{line.sender} sent a malformed message: {error}"
+            raise
+
+    auditor = Auditor(terms, classes.get_custom_classes())
+    players = [create_player] * terms.rules.seats
+    recorder = record_messages(check_line)
+    session = Session(terms, 1, players, interceptor=recorder, classes=classes)
+    try:
+        if any(map(is_asynchronous, classes.get_custom_classes().values())):
+            trio.run(run_sessions, [session], clock=trio.testing.MockClock(0, 0))
+        else:
+            driver = Driver(session)
+            session.table.start()
+            driver.run()
         if not session.table.ending:
             raise session.create_deadlock_error()
         auditor.check_end()
     except RunError as error:
-        result.problem = error.problem
-    except Exception as error:  # a message whose fields have the wrong types
-        result.problem = f"{role} sent a malformed message: {error}"
+        result.problem = result.problem or error.problem
     return result
 
 
@@ -145,20 +146,20 @@ def generate_cases(rules: Rules, count: int, random: Random) -> Iterator[Case]:
 
 
 def find_shortest_failure(
-    house: House, rules: Rules, case_count: int
+    classes: ActorClasses, rules: Rules, case_count: int
 ) -> Optional[CaseResult]:
     """Return the failure with the fewest cards that a search finds, or None."""
     random = Random(0)
     cases = generate_cases(rules, case_count, random)
-    results = (run_case(house, case, random) for case in cases)
+    results = (run_case(classes, case, random) for case in cases)
     failures = islice((each for each in results if each.problem), MAX_FAILURES_COMPARED)
-    trimmed = [_remove_other_rounds(house, failure) for failure in failures]
+    trimmed = [_remove_other_rounds(classes, failure) for failure in failures]
     if not trimmed:
         return None
-    return _shrink_failure(house, min(trimmed, key=CaseResult.get_size))
+    return _shrink_failure(classes, min(trimmed, key=CaseResult.get_size))
 
 
-def _remove_other_rounds(house: House, failure: CaseResult) -> CaseResult:
+def _remove_other_rounds(classes: ActorClasses, failure: CaseResult) -> CaseResult:
     """Keep the fewest final rounds that still fail, and record their answers."""
     starts = failure.round_starts or [(0, 0, failure.case.bankroll)]
     for rounds, (card_index, answer_index, balance) in enumerate(reversed(starts), 1):
@@ -171,17 +172,17 @@ def _remove_other_rounds(house: House, failure: CaseResult) -> CaseResult:
         )
         if any(case.cards.count(card) > case.rules.decks for card in set(case.cards)):
             break  # the cards span a shuffle, so they cannot be stacked
-        if (result := run_case(house, case)).problem:
+        if (result := run_case(classes, case)).problem:
             return result
     failure.case = replace(failure.case, answers=tuple(failure.answers))
     return failure
 
 
-def _shrink_failure(house: House, failure: CaseResult) -> CaseResult:
+def _shrink_failure(classes: ActorClasses, failure: CaseResult) -> CaseResult:
     """Remove cards and answers, and simplify the stakes, while the case still fails."""
     while True:
         for case in _generate_simpler_cases(failure.case):
-            result = run_case(house, case)
+            result = run_case(classes, case)
             uses_only_stacked_cards = len(result.cards) <= len(case.cards)
             if result.problem and uses_only_stacked_cards:
                 cards, answers = tuple(result.cards), tuple(result.answers)

@@ -6,8 +6,8 @@ from math import sqrt
 from random import Random
 from typing import Optional
 
-from upcard.actors.deck.base import find_card_difference
-from upcard.actors.runtime.house import House
+from upcard.actors.deck import find_card_difference
+from upcard.actors.runtime.actor_classes import ActorClasses
 from upcard.actors.testing.dealer_checks import generate_cases, run_case
 from upcard.actors.testing.solo import Solo
 from upcard.protocol.cards import FULL_DECK, Card, format_cards
@@ -23,34 +23,34 @@ BIAS_CARD_COUNT = 3000 * 52
 
 
 def deal_shoes(
-    house: House, rules: Rules, seed: int, shoes: Iterable[int]
+    classes: ActorClasses, rules: Rules, seed: int, shoes: Iterable[int]
 ) -> Iterator[tuple[Card, ...]]:
     """Yield all cards of each of `shoes`, as one instance of the Deck deals them."""
-    deck = Solo(DECK, Terms(rules, seed), deck=house.deck_class)
+    deck = Solo(DECK, Terms(rules, seed), deck=classes.deck_class)
     for shoe in shoes:
         deck.tell(Shuffle(shoe))
         replies = deck.tell(Deal(rules.shoe_size))
         yield tuple(card for sent in replies for card in list_cards(sent.message))
 
 
-def find_card_error(house: House, rules: Rules) -> Optional[str]:
-    for shoe, cards in enumerate(deal_shoes(house, rules, 0, range(1, 21)), 1):
+def find_card_error(classes: ActorClasses, rules: Rules) -> Optional[str]:
+    for shoe, cards in enumerate(deal_shoes(classes, rules, 0, range(1, 21)), 1):
         if problem := find_card_difference(cards, FULL_DECK * rules.decks):
             return f"deck {problem} in shoe {shoe}"
     return None
 
 
-def find_play_error(house: House, rules: Rules) -> Optional[str]:
+def find_play_error(classes: ActorClasses, rules: Rules) -> Optional[str]:
     """Play stacked and whole shoes with the reference Dealer, under audit."""
     random = Random(0)
-    results = (run_case(house, c, random) for c in generate_cases(rules, 20, random))
+    results = (run_case(classes, c, random) for c in generate_cases(rules, 20, random))
     return next((result.problem for result in results if result.problem), None)
 
 
-def find_repeatability_error(house: House, rules: Rules) -> Optional[str]:
-    first, second = deal_shoes(house, rules, 0, (1, 2))
+def find_repeatability_error(classes: ActorClasses, rules: Rules) -> Optional[str]:
+    first, second = deal_shoes(classes, rules, 0, (1, 2))
     for shoe, expected in enumerate((first, second), 1):
-        [actual] = deal_shoes(house, rules, 0, [shoe])
+        [actual] = deal_shoes(classes, rules, 0, [shoe])
         if actual != expected:
             return (
                 f"shoe {shoe} of seed 0 began {format_cards(expected[:5])} and then "
@@ -59,17 +59,17 @@ def find_repeatability_error(house: House, rules: Rules) -> Optional[str]:
             )
     if first == second:
         return "shoes 1 and 2 have the same order; shuffle with self.random"
-    if [first] == list(deal_shoes(house, rules, 1, [1])):
+    if [first] == list(deal_shoes(classes, rules, 1, [1])):
         return "seeds 0 and 1 give the same order; shuffle with self.random"
     return None
 
 
-def find_bias(house: House, rules: Rules) -> Optional[str]:
+def find_bias(classes: ActorClasses, rules: Rules) -> Optional[str]:
     """Test that every card is equally likely at every index, and after every card."""
     size, shoe_count = rules.shoe_size, BIAS_CARD_COUNT // rules.shoe_size
     index_counts: Counter[tuple[int, Card]] = Counter()
     pair_counts: Counter[tuple[Card, Card]] = Counter()
-    for cards in deal_shoes(house, rules, 0, range(1, shoe_count + 1)):
+    for cards in deal_shoes(classes, rules, 0, range(1, shoe_count + 1)):
         index_counts.update(enumerate(cards))
         pair_counts.update(zip(cards, cards[1:]))
 

@@ -7,15 +7,15 @@ from typing import Any, Optional, Union
 
 from upcard.actors.dealer import BaseDealer
 from upcard.actors.deck import BaseDeck
-from upcard.actors.game import Game
-from upcard.actors.registry import get_game, resolve_rules
-from upcard.actors.runtime.crash_reports import describe_crash
-from upcard.actors.runtime.house import House, create_house
-from upcard.actors.runtime.loader import load_class
+from upcard.actors.game.definition import Game
+from upcard.actors.game.registry import get_game, resolve_rules
+from upcard.actors.runtime.actor_classes import ActorClasses, create_actor_classes
 from upcard.actors.testing import deck_checks
 from upcard.actors.testing.conformance import Finding, build_empty_shoe_rules
 from upcard.actors.testing.dealer_checks import Case, find_shortest_failure, run_case
 from upcard.actors.testing.isolation import CheckAborted, run_isolated, validate_timeout
+from upcard.actors.user_code.crash_reports import describe_crash
+from upcard.actors.user_code.loader import load_class
 from upcard.protocol.cards import format_cards
 from upcard.protocol.errors import InputError, RunError, join_alternatives, quote_value
 from upcard.protocol.messages import DEALER, DECK
@@ -26,14 +26,14 @@ LOADING_CHECK = "loading"
 
 
 @dataclass(frozen=True)
-class HouseFinding(Finding):
+class GradingFinding(Finding):
     """`case` is the shortest deal found that shows a Dealer's `problem`."""
 
     case: Optional[Case] = field(default=None, repr=False)
 
 
 #: Takes the name of the check.
-Check = Callable[[str], HouseFinding]
+Check = Callable[[str], GradingFinding]
 
 
 @dataclass
@@ -45,46 +45,46 @@ class _Subject:
     game_name: str
 
     @cached_property
-    def house(self) -> House:
+    def classes(self) -> ActorClasses:
         cls = self.source
         if isinstance(cls, str):
             base_class = BaseDealer if self.role == DEALER else BaseDeck
             cls = load_class(cls, base_class, self.role)
         classes: dict[str, Any] = {self.role: cls}
-        return create_house(get_game(self.game_name), **classes)
+        return create_actor_classes(get_game(self.game_name), **classes)
 
-    def check_loading(self, name: str) -> HouseFinding:
+    def check_loading(self, name: str) -> GradingFinding:
         try:
-            self.house
+            self.classes
         except InputError as error:
-            return HouseFinding(name, error.problem)
-        return HouseFinding(name)
+            return GradingFinding(name, error.problem)
+        return GradingFinding(name)
 
-    def check_rules(self, rules: Rules, case_count: int, name: str) -> HouseFinding:
-        if failure := find_shortest_failure(self.house, rules, case_count):
-            return HouseFinding(name, failure.problem, case=failure.case)
-        return HouseFinding(name)
+    def check_rules(self, rules: Rules, case_count: int, name: str) -> GradingFinding:
+        if failure := find_shortest_failure(self.classes, rules, case_count):
+            return GradingFinding(name, failure.problem, case=failure.case)
+        return GradingFinding(name)
 
-    def check_case(self, case: Case, name: str) -> HouseFinding:
-        result = run_case(self.house, case)
+    def check_case(self, case: Case, name: str) -> GradingFinding:
+        result = run_case(self.classes, case)
         if result.problem:
-            return HouseFinding(name, result.problem, case=case)
+            return GradingFinding(name, result.problem, case=case)
         if tuple(result.answers[: len(case.answers)]) != case.answers:
             legal_answers = " ".join(result.answers) or "no answers"
             problem = f"the answers do not fit this deal, which took {legal_answers}"
-            return HouseFinding(name, problem)
-        return HouseFinding(name)
+            return GradingFinding(name, problem)
+        return GradingFinding(name)
 
     def check_deck(
         self, find_error: Any, rule_sets: list[Rules], name: str
-    ) -> HouseFinding:
-        problems = (find_error(self.house, rules) for rules in rule_sets)
+    ) -> GradingFinding:
+        problems = (find_error(self.classes, rules) for rules in rule_sets)
         try:
-            return HouseFinding(name, next(filter(None, problems), None))
+            return GradingFinding(name, next(filter(None, problems), None))
         except RunError as error:
-            return HouseFinding(name, f"{DECK} {error.problem}")
+            return GradingFinding(name, f"{DECK} {error.problem}")
         except (Exception, SystemExit) as error:
-            return HouseFinding(name, f"{DECK} {describe_crash(None, error)}")
+            return GradingFinding(name, f"{DECK} {describe_crash(None, error)}")
 
 
 def examine_dealer(
@@ -94,7 +94,7 @@ def examine_dealer(
     *,
     case: Optional[Case] = None,
     timeout: Optional[float] = None,
-) -> Iterator[HouseFinding]:
+) -> Iterator[GradingFinding]:
     """Yield a finding for `case`, for `rules`, or for every preset and rule variant.
 
     With a `timeout`, the checks run in another process, and each has that many seconds.
@@ -127,7 +127,7 @@ def examine_deck(
     rules: Optional[Rules] = None,
     *,
     timeout: Optional[float] = None,
-) -> Iterator[HouseFinding]:
+) -> Iterator[GradingFinding]:
     """Yield a finding for each property of `deck`, under `rules` or every preset.
 
     Refills and bias are also tested with one deck, where they show soonest.
@@ -191,24 +191,26 @@ def _run_checks(
     checks: Mapping[str, Check],
     timeout: Optional[float],
     discard_output: bool,
-) -> Iterator[HouseFinding]:
+) -> Iterator[GradingFinding]:
     checks = {LOADING_CHECK: subject.check_loading, **checks}
     functions = [partial(check, name) for name, check in checks.items()]
-    findings: Iterator[HouseFinding] = (function() for function in functions)
+    findings: Iterator[GradingFinding] = (function() for function in functions)
     if timeout is not None:
         validate_timeout(timeout)
         findings = run_isolated(functions, timeout, discard_output)
     is_aborted = False
     for name in checks:
         try:
-            finding = HouseFinding(name, skipped=True) if is_aborted else next(findings)
+            finding = (
+                GradingFinding(name, skipped=True) if is_aborted else next(findings)
+            )
         except CheckAborted as error:
-            finding, is_aborted = HouseFinding(name, str(error)), True
+            finding, is_aborted = GradingFinding(name, str(error)), True
         is_aborted = is_aborted or (name == LOADING_CHECK and bool(finding.problem))
         yield finding
 
 
-def _assert_no_problems(findings: Iterator[HouseFinding]) -> None:
+def _assert_no_problems(findings: Iterator[GradingFinding]) -> None:
     problems = []
     for finding in findings:
         if finding.problem:

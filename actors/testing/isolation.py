@@ -10,9 +10,9 @@ from typing import Any, NoReturn, Optional, TextIO, TypeVar, cast
 
 import trio
 
-from upcard.actors.execution.job import ShoeRange, Worker
-from upcard.actors.execution.processes import ProcessWorker, WorkerDiedError
-from upcard.actors.execution.serialization import serialize_job
+from upcard.actors.floor.workers.job import ShoeRange, Worker
+from upcard.actors.floor.workers.processes import ProcessWorker, WorkerDiedError
+from upcard.actors.floor.workers.serialization import serialize_job
 from upcard.actors.runtime.tasks import run_in_thread
 from upcard.protocol.errors import InputError
 

@@ -1,54 +1,32 @@
 """Runs real actors in real tasks, with the test itself in some roles."""
 
-import math
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Optional, TypeVar
 
 import trio
 
-from upcard.actors.deck.shuffler import Shuffler
-from upcard.actors.player.base import PlayerFactory
-from upcard.actors.registry import get_game
-from upcard.actors.runtime.house import create_house
-from upcard.actors.runtime.router import Router
-from upcard.actors.runtime.session import Session, get_role_names
+from upcard.actors.game.registry import get_game
+from upcard.actors.player import PlayerFactory
+from upcard.actors.runtime.actor_classes import create_actor_classes
+from upcard.actors.runtime.session import Session
+from upcard.actors.runtime.session_tasks import SessionTasks
 from upcard.actors.runtime.tasks import open_nursery
 from upcard.actors.testing.arguments import resolve_player_factory, validate_roles
-from upcard.protocol.conversation import list_message_types
-from upcard.protocol.messages import DEALER, TABLE, Message, Send
+from upcard.protocol.messages import DEALER, Message, SeatMessage
 from upcard.protocol.terms import Terms
 
 M = TypeVar("M", bound=Message)
 
 
-class ProbeActor:
-    """Passes every message of `message_types` to `on_message`."""
-
-    def __init__(
-        self, message_types: Iterable[type[Message]], on_message: Send
-    ) -> None:
-        for message_type in message_types:
-            setattr(self, message_type.handler_name, on_message)
-        self.on_message = on_message
-
-    def on_answer(self, answer: Message, sender: str) -> None:
-        self.on_message(answer)
-
-
 class Probe:
     """Sends and receives as `role`. Timeouts use trio's clock, which may be a mock."""
 
-    def __init__(
-        self, role: str, router: Router, message_types: Iterable[type[Message]]
-    ) -> None:
-        self.role, self._router = role, router
-        send_channel, self._inbox = trio.open_memory_channel[Message](math.inf)
-        self.actor = ProbeActor(message_types, send_channel.send_nowait)
+    def __init__(self, role: str, tasks: SessionTasks) -> None:
+        self.role, self._tasks = role, tasks
 
     def send(self, message: Message, to: str = DEALER) -> None:
-        self._router.connect(0, self.role, to)(message)
-        self._router.mailboxes[self.role].flush()
+        self._tasks.connect(self.role, to)(message)
 
     async def expect(self, kind: type[M], within: float = 1.0) -> M:
         """Return the next message, which must be a `kind`, `within` some seconds."""
@@ -67,7 +45,8 @@ class Probe:
 
     async def _receive_message(self, timeout: float) -> Optional[Message]:
         with trio.move_on_after(timeout):
-            return await self._inbox.receive()
+            async for message in self._tasks.inboxes[self.role]:
+                return message.message if isinstance(message, SeatMessage) else message
         return None
 
 
@@ -85,23 +64,11 @@ async def stage(
     """
     validate_roles(probed, terms, "probed")
     players = [resolve_player_factory(player, terms)] * terms.rules.seats
-    house = create_house(get_game(terms.rules.game), dealer, deck)
-    session = Session(terms, 1, players, house=house)
-
-    def raise_crash(
-        role: str, _: int, message: Optional[Message], cause: BaseException
-    ) -> None:
-        raise session.create_crash_error(role, cause, message) from cause
-
-    router = Router(get_role_names(terms.rules.seats), raise_crash)
-    session.join_router(router, 0, Shuffler(terms))
-    message_types = list_message_types(get_game(terms.rules.game).conversations)
-    probes = [Probe(role, router, message_types) for role in probed]
-    router.add_session(0, session.actors | {each.role: each.actor for each in probes})
-    if TABLE not in probed:
-        session.table.start()
-        router.mailboxes[TABLE].flush()
+    classes = create_actor_classes(get_game(terms.rules.game), dealer, deck)
+    tasks = SessionTasks(Session(terms, 1, players, classes=classes))
+    for role in probed:
+        del tasks.actors[role]
     async with open_nursery() as nursery:
-        router.start_tasks(nursery)
-        yield probes
+        nursery.start_soon(tasks.run_session, False)
+        yield [Probe(role, tasks) for role in probed]
         nursery.cancel_scope.cancel()

@@ -1,6 +1,7 @@
 """Runs audited sessions in the real runtime, with seeded schedules and faults."""
 
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Optional, TypeVar, Union
@@ -9,16 +10,15 @@ import trio
 import trio.testing
 
 from upcard.actors.bot import Bot
-from upcard.actors.bot.connection import open_player_factory
-from upcard.actors.player.base import PlayerFactory
+from upcard.actors.game.registry import get_game
+from upcard.actors.player import PlayerFactory
 from upcard.actors.records.auditor import Auditor
-from upcard.actors.registry import get_game
-from upcard.actors.reprs import format_repr
-from upcard.actors.runtime.house import House, create_house
+from upcard.actors.results.reportable import format_repr
+from upcard.actors.runtime.actor_classes import ActorClasses, create_actor_classes
 from upcard.actors.runtime.session import Session
-from upcard.actors.runtime.tables import TableGroup
+from upcard.actors.runtime.session_tasks import run_sessions
 from upcard.actors.testing.arguments import resolve_player_factory
-from upcard.actors.testing.fault_injector import DelayingRouter, FaultInjector
+from upcard.actors.testing.fault_injector import FaultInjector
 from upcard.actors.testing.faults import Fault
 from upcard.protocol.errors import (
     DeadlockError,
@@ -33,6 +33,8 @@ from upcard.protocol.terms import MAX_HANDS, Terms
 from upcard.protocol.trace import Line
 
 M = TypeVar("M", bound=Message)
+
+MAX_CONCURRENT_SHOES = 160
 
 
 @dataclass(frozen=True)
@@ -87,38 +89,38 @@ def rehearse(
     """
     with parameter_context("shoes"):
         shoes = parse_integer(shoes, 1, MAX_HANDS)
-    house = create_house(get_game(terms.rules.game), dealer, deck)
+    classes = create_actor_classes(get_game(terms.rules.game), dealer, deck)
     injector = FaultInjector(schedule, faults)
     if seats is not None and (player or len(seats) != terms.rules.seats):
         raise InputError("must replace `player`, with one for each seat", "seats")
     seat_players = [resolve_player_factory(each, terms) for each in seats or ()]
-    if not isinstance(player, Bot):
-        player = resolve_player_factory(player, terms)
-    resolved_player = player
+    open_factory: AbstractAsyncContextManager[PlayerFactory] = (
+        player.open_factory(terms.rules, require_clean_exit=True)
+        if isinstance(player, Bot)
+        else nullcontext(resolve_player_factory(player, terms))
+    )
 
-    async def run_sessions() -> float:
+    async def play_shoes() -> float:
         start_time = trio.current_time()
-        async with open_player_factory(resolved_player, terms.rules, True) as factory:
+        async with open_factory as factory:
             players = seat_players or [factory] * terms.rules.seats
             sessions = [
-                Session(
-                    terms, shoe, players, interceptor=injector.intercept, house=house
-                )
+                Session(terms, shoe, players, classes=classes)
                 for shoe in range(1, shoes + 1)
             ]
-            await TableGroup(sessions, DelayingRouter).run()
+            await run_sessions(sessions, MAX_CONCURRENT_SHOES, injector.create_tasks)
         return trio.current_time() - start_time
 
     clock: Any = None if isinstance(player, Bot) else trio.testing.MockClock(0, 0)
     failure: Optional[RunError] = None
     try:
-        seconds = trio.run(run_sessions, clock=clock)
+        seconds = trio.run(play_shoes, clock=clock)
     except RunError as error:
         failure = error
 
-    lines_by_shoe = injector.lines_by_shoe
+    lines_by_shoe = dict(sorted(injector.lines_by_shoe.items()))
     try:
-        _raise_first_failure(terms, house, lines_by_shoe, failure)
+        _raise_first_failure(terms, classes, lines_by_shoe, failure)
     except RunError as error:
         last_shoe = error.location.shoe if error.location else shoes
         shoe_lines = (v for shoe, v in lines_by_shoe.items() if shoe <= last_shoe)
@@ -131,12 +133,12 @@ def rehearse(
 
 def _raise_first_failure(
     terms: Terms,
-    house: House,
+    classes: ActorClasses,
     lines_by_shoe: dict[int, list[Line]],
     failure: Optional[RunError],
 ) -> None:
     """A wrong message explains any later `failure`, so the audit comes first."""
-    auditors = [_audit_session(terms, house, *item) for item in lines_by_shoe.items()]
+    auditors = [_audit_session(terms, classes, *item) for item in lines_by_shoe.items()]
     if isinstance(failure, DeadlockError):
         pending = max((auditor.list_pending() for auditor in auditors), key=bool)
         raise DeadlockError("; ".join([failure.problem, *pending]), failure.location)
@@ -147,9 +149,9 @@ def _raise_first_failure(
 
 
 def _audit_session(
-    terms: Terms, house: House, first_shoe: int, lines: list[Line]
+    terms: Terms, classes: ActorClasses, first_shoe: int, lines: list[Line]
 ) -> Auditor:
-    auditor = Auditor(terms, house.get_custom_classes(), first_shoe=first_shoe)
+    auditor = Auditor(terms, classes.get_custom_classes(), first_shoe=first_shoe)
     for line in lines:
         try:
             auditor.check_line(line)

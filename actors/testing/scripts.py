@@ -4,8 +4,8 @@ from collections import deque
 from functools import partial
 from typing import Optional
 
-from upcard.actors.player.base import PlayerFactory
-from upcard.actors.registry import list_games
+from upcard.actors.game.registry import list_games
+from upcard.actors.player import PlayerFactory
 from upcard.protocol.errors import ProtocolError
 from upcard.protocol.messages import Question
 from upcard.protocol.money import DOLLAR

@@ -2,14 +2,13 @@
 
 from typing import Any, NamedTuple, Optional
 
-from upcard.actors.deck.shuffler import Shuffler
-from upcard.actors.player.base import PlayerFactory
-from upcard.actors.registry import get_game
-from upcard.actors.runtime.house import create_house
-from upcard.actors.runtime.router import deliver_message
+from upcard.actors.game.registry import get_game
+from upcard.actors.player import PlayerFactory
+from upcard.actors.runtime.actor_classes import create_actor_classes
+from upcard.actors.runtime.driver import Driver
 from upcard.actors.runtime.session import Session
 from upcard.actors.testing.arguments import resolve_player_factory, validate_roles
-from upcard.protocol.messages import DEALER, Answer, Message, Send, get_player_role
+from upcard.protocol.messages import DEALER, Answer, Message, get_player_role
 from upcard.protocol.terms import Terms
 
 
@@ -30,12 +29,11 @@ class Solo:
         dealer: Optional[type] = None,
         deck: Optional[type] = None
     ) -> None:
-        self._sent: list[Sent] = []
         validate_roles([role], terms, "role")
         players = [resolve_player_factory(player, terms)] * terms.rules.seats
-        house = create_house(get_game(terms.rules.game), dealer, deck)
-        session = Session(terms, 1, players, house=house)
-        session.create_actors(Shuffler(terms), self._connect)
+        classes = create_actor_classes(get_game(terms.rules.game), dealer, deck)
+        session = Session(terms, 1, players, classes=classes)
+        self._driver = Driver(session)
         self.role = role
         self.actor: Any = session.actors[role]
 
@@ -44,17 +42,17 @@ class Solo:
 
         An answer to a Dealer is from `sender`, by default the seat that was asked.
         """
-        self._sent = []
         if sender is None and self.role == DEALER and isinstance(message, Answer):
             sender = get_player_role(self.actor.seat_index + 1)
-        deliver_message(self.actor, sender or "", self.role, message)
-        return self._sent
+        self._driver.deliver_message(sender or "", self.role, message)
+        return self._take_sent()
 
     def start(self) -> list[Sent]:
         """Start a Table, which sends the first message, and return what it sent."""
-        self._sent = []
         self.actor.start()
-        return self._sent
+        return self._take_sent()
 
-    def _connect(self, sender: str, receiver: str) -> Send:
-        return lambda message: self._sent.append(Sent(receiver, message))
+    def _take_sent(self) -> list[Sent]:
+        sent = [Sent(*envelope[1:3]) for envelope in self._driver.pending]
+        self._driver.pending.clear()
+        return sent

@@ -6,7 +6,7 @@ import typer
 
 from upcard.actors import bac, blackjack
 from upcard.actors.bot import Bot
-from upcard.actors.game import Game
+from upcard.actors.game.definition import Game
 from upcard.cli.options.declaration import declare_option, is_option_given
 from upcard.cli.options.output import JSON_OPTION
 from upcard.cli.options.players import BOT_TIMEOUT_OPTION

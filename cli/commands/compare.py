@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Any, Optional
 
+from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS, ActorClassOptions
 from upcard.cli.options.contenders import CONTENDER_OPTIONS, ContenderOptions
 from upcard.cli.options.declaration import declare_option
 from upcard.cli.options.execution import EXECUTION_OPTIONS
-from upcard.cli.options.house import HOUSE_OPTIONS, HouseOptions
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
 from upcard.cli.options.shuffling import SHUFFLE_OPTIONS, ShuffleOptions
 from upcard.cli.options.values import parse_integer_option
@@ -32,7 +32,7 @@ def compare_blackjack(
         "Approximate hands per contender.  [default: 1M; 100M with --count]",
     ),
     options: ContenderOptions = CONTENDER_OPTIONS,
-    house: HouseOptions = HOUSE_OPTIONS,
+    classes: ActorClassOptions = ACTOR_CLASS_OPTIONS,
     shuffle: ShuffleOptions = SHUFFLE_OPTIONS,
     output: OutputOptions = OUTPUT_OPTIONS,
     crew: Any = EXECUTION_OPTIONS,
@@ -63,8 +63,8 @@ def compare_blackjack(
         hands=hand_count,
         seed=shuffle.seed,
         rng=shuffle.rng,
-        dealer=house.dealer,
-        deck=house.deck,
+        dealer=classes.dealer,
+        deck=classes.deck,
         crew=crew,
     )
     run_with_progress(run_job, describe_progress, show_result)

@@ -2,7 +2,7 @@
 
 from typing import Any, Optional
 
-from upcard.actors.records.output_files import write_text
+from upcard.actors.files.output import write_text
 from upcard.actors.strategy.indices import generate_indices
 from upcard.cli.options.counting import COUNT_METHOD_OPTIONS, CountingOptions
 from upcard.cli.options.declaration import declare_option

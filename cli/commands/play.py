@@ -11,13 +11,14 @@ from typing import Any, Optional
 import click
 
 from upcard.actors import bac, blackjack
-from upcard.actors.engines.player_config import resolve_seat_count
+from upcard.actors.game.player_specs import Person
 from upcard.actors.play import play
 from upcard.actors.records.log import SavedLog
 from upcard.actors.records.saved_game import SavedGame, SavedTrace
+from upcard.actors.runtime.config import resolve_seat_count
 from upcard.cli.human.bac import HumanBacPlayer, prompt_for_name, validate_name
 from upcard.cli.human.blackjack import HumanBlackjackPlayer
-from upcard.cli.human.game import HumanFactory, run_game
+from upcard.cli.human.game import run_game
 from upcard.cli.human.introduction import (
     build_coach_hint,
     describe_terms,
@@ -86,11 +87,9 @@ def play_blackjack(
         view = BlackjackScreen(terms, rules, build_coach_hint(training))
     people: list[HumanBlackjackPlayer] = []
 
-    def create_human() -> HumanFactory:
+    def create_human() -> Person:
         people.append(HumanBlackjackPlayer(terms, view, training, people))
-        if isinstance(saved, SavedLog):
-            people[-1].account.record_results(saved.won)
-        return HumanFactory(people[-1])
+        return Person(people[-1])
 
     def list_training_scores(seat: int) -> list[str]:
         return people[sorted(view.accounts).index(seat)].coach.list_scores()
@@ -101,13 +100,14 @@ def play_blackjack(
     ]
     if seats and not people:
         raise InputError("needs at least one human; or use upcard simulate", "seat")
-    lead_seats = [
-        n for n, each in enumerate(seats, 1) if isinstance(each, HumanFactory)
-    ]
+    players = seats or [create_human()]
+    for index, each in enumerate(players):
+        if isinstance(saved, SavedLog) and isinstance(each, Person):
+            each.player.account.record_results(saved.get_seat_results(index))
     play_game = partial(
         play,
-        terms.replace(lead_seats=tuple(lead_seats)),
-        None if seats else create_human(),
+        terms,
+        None if seats else players[0],
         seats=seats or None,
         **_build_play_keywords(options, recording, saved),
     )
@@ -162,7 +162,7 @@ def play_bac(
     if isinstance(saved, SavedLog):
         player.restore_log(saved)
     keywords = _build_play_keywords(options, recording, saved)
-    play_game = partial(play, terms, HumanFactory(player), name=name, **keywords)
+    play_game = partial(play, terms, Person(player), name=name, **keywords)
     introduction = [
         (f"Welcome to Bac, {name}.", "bold"),
         (f"Rounds are saved in {recording.log_path}", "dim"),
@@ -177,8 +177,8 @@ def _build_play_keywords(
 ) -> dict[str, Any]:
     """Return the keyword arguments of `play` that both games pass."""
     return {
-        "dealer": options.house.dealer,
-        "deck": options.house.deck,
+        "dealer": options.classes.dealer,
+        "deck": options.classes.deck,
         "log": recording.log_path,
         "trace": recording.trace_path,
         "overwrite": recording.overwrite,

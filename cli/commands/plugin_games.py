@@ -5,8 +5,8 @@ from typing import Any, Optional
 
 import typer
 
-from upcard.actors.game import Game
-from upcard.actors.player.base import Strategy
+from upcard.actors.game.definition import Game
+from upcard.actors.game.player_specs import Strategy
 from upcard.cli.commands import check, replay, sessions, simulate
 from upcard.cli.options.declaration import OptionGroup, declare_group, declare_option
 from upcard.cli.options.players import ACTOR_OPTIONS, HEADING, ActorOptions, GameSetup

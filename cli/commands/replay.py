@@ -25,7 +25,7 @@ from upcard.protocol.terms import Rng
 from upcard.protocol.trace import Line
 
 if TYPE_CHECKING:
-    from upcard.actors.engines.player_config import PlayerConfig
+    from upcard.actors.runtime.config import RunConfig
 
 EXAMPLE = "upcard replay blackjack --seed 7 --shoe 41000 --round 3"
 
@@ -97,11 +97,11 @@ def replay_bac(
 
 def replay_shoe(setup: GameSetup, options: ReplayOptions) -> None:
     """Print the shoe's messages, up to the failure if the run fails."""
-    from upcard.actors.engines.player_config import create_player_config
     from upcard.actors.floor.shoe_replay import stream_shoe
+    from upcard.actors.runtime.config import create_run_config
 
     with terminal.redirect_user_output():
-        config = create_player_config(
+        config = create_run_config(
             setup.rules,
             setup.player,
             options.seed,
@@ -110,8 +110,8 @@ def replay_shoe(setup: GameSetup, options: ReplayOptions) -> None:
             options.rng,
             options.cards,
             seats=setup.seats,
-            dealer=setup.house.dealer,
-            deck=setup.house.deck,
+            dealer=setup.classes.dealer,
+            deck=setup.classes.deck,
         )
     shoe_lines: list[Line] = []
     try:
@@ -128,7 +128,7 @@ def replay_shoe(setup: GameSetup, options: ReplayOptions) -> None:
 
 
 def _show_result(
-    config: "PlayerConfig",
+    config: "RunConfig",
     options: ReplayOptions,
     shoe_lines: list[Line],
     error: Optional[str],
@@ -144,7 +144,7 @@ def _show_result(
 
         # A run that fails before the round has no line in it, so the shoe is shown.
         round = options.round if lines else None
-        custom_roles = config.house.get_labels()
+        custom_roles = config.classes.get_labels()
         excerpt = create_excerpt(config.terms, custom_roles, shoe_lines, round, error)
         write_page(options.report_path, excerpt, f"Replay of shoe {options.shoe}")
         terminal.print_status(f"Wrote {options.report_path}")

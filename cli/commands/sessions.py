@@ -5,7 +5,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Optional
 
 from upcard.actors import bac, blackjack
-from upcard.actors.player.base import Strategy
+from upcard.actors.game.player_specs import Strategy
+from upcard.cli.options.actor_classes import (
+    ACTOR_CLASS_OPTIONS,
+    AUDIT_OPTION,
+    ActorClassOptions,
+)
 from upcard.cli.options.counting import COUNTING_OPTIONS, CountingOptions
 from upcard.cli.options.declaration import (
     declare_group,
@@ -14,7 +19,6 @@ from upcard.cli.options.declaration import (
 )
 from upcard.cli.options.execution import EXECUTION_OPTIONS
 from upcard.cli.options.hourly import HANDS_PER_HOUR_OPTION
-from upcard.cli.options.house import AUDIT_OPTION, HOUSE_OPTIONS, HouseOptions
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
 from upcard.cli.options.players import (
     BET_ON_OPTION,
@@ -50,7 +54,7 @@ class SessionOptions:
     max_rounds: Optional[int]
     hours: Optional[str]
     hands_per_hour: int
-    house: HouseOptions
+    classes: ActorClassOptions
     audit: bool
     shuffle: ShuffleOptions
     output: OutputOptions
@@ -91,14 +95,14 @@ def _parse_session_options(
         None, "--hours", "N", "Maximum hours per session, instead of --hands."
     ),
     hands_per_hour: int = HANDS_PER_HOUR_OPTION,
-    house: HouseOptions = HOUSE_OPTIONS,
+    classes: ActorClassOptions = ACTOR_CLASS_OPTIONS,
     audit: bool = AUDIT_OPTION,
     shuffle: ShuffleOptions = SHUFFLE_OPTIONS,
     output: OutputOptions = OUTPUT_OPTIONS,
     crew: "Crew" = EXECUTION_OPTIONS,
 ) -> SessionOptions:
-    from upcard.actors.engines.session_job import MAX_ROUNDS
     from upcard.actors.floor.bankroll_sessions import MAX_SESSIONS
+    from upcard.actors.floor.engines.session_job import MAX_ROUNDS
 
     max_rounds = None
     if hands is not None:
@@ -115,7 +119,7 @@ def _parse_session_options(
         max_rounds=max_rounds,
         hours=hours,
         hands_per_hour=hands_per_hour,
-        house=house,
+        classes=classes,
         audit=audit,
         shuffle=shuffle,
         output=output,
@@ -189,8 +193,8 @@ def run_sessions(
         hands_per_hour=options.hands_per_hour,
         seed=options.shuffle.seed,
         rng=options.shuffle.rng,
-        dealer=options.house.dealer,
-        deck=options.house.deck,
+        dealer=options.classes.dealer,
+        deck=options.classes.deck,
         audit=options.audit,
         crew=options.crew,
     )

@@ -5,9 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Optional
 
 from upcard.cli.command_line import RESULT_NEUTRAL_FLAGS, format_command_line
+from upcard.cli.options.actor_classes import AUDIT_OPTION
 from upcard.cli.options.declaration import declare_group, declare_option
 from upcard.cli.options.execution import EXECUTION_OPTIONS
-from upcard.cli.options.house import AUDIT_OPTION
 from upcard.cli.options.output import (
     OUTPUT_OPTIONS,
     RECORDING_OPTIONS,
@@ -122,7 +122,7 @@ def run_simulation(
     counting: Optional["CountingSettings"] = None,
 ) -> None:
     from upcard.actors.floor import simulation
-    from upcard.actors.statistics.tally import Z_95
+    from upcard.actors.results.tally import Z_95
     from upcard.cli.views.counting import CountingSettings
 
     def describe_progress(result: "Result") -> tuple[float, str]:
@@ -149,8 +149,8 @@ def run_simulation(
         log=options.recording.log_path,
         trace=options.recording.trace_path,
         overwrite=options.recording.overwrite,
-        dealer=setup.house.dealer,
-        deck=setup.house.deck,
+        dealer=setup.classes.dealer,
+        deck=setup.classes.deck,
         audit=options.audit,
         seats=setup.seats,
         crew=options.crew,

@@ -7,11 +7,11 @@ from typing import Any, List, Optional
 import click
 
 from upcard.actors import bac, blackjack
-from upcard.actors.records.output_files import write_text
-from upcard.actors.runtime.loader import get_label, load_class
+from upcard.actors.files.output import write_text
 from upcard.actors.strategy.chart_loader import load_chart
 from upcard.actors.strategy.charts.chart import format_pips
 from upcard.actors.strategy.charts.grammar import parse_rank
+from upcard.actors.user_code.loader import get_label, load_class
 from upcard.cli.options.declaration import declare_flag, declare_option, is_option_given
 from upcard.cli.options.hourly import HANDS_PER_HOUR_OPTION
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions

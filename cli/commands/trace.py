@@ -7,8 +7,8 @@ from itertools import groupby
 
 import typer
 
+from upcard.actors.files.output import check_outputs
 from upcard.actors.records import tools
-from upcard.actors.records.output_files import check_outputs
 from upcard.actors.records.reader import Trace, open_trace
 from upcard.actors.records.selection import Selection
 from upcard.cli import terminal

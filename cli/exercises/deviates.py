@@ -5,7 +5,7 @@ from itertools import chain, islice, pairwise
 from math import fsum, sqrt
 from typing import Optional
 
-from upcard.actors.deck.ran2 import UniformDeviate
+from upcard.actors.shuffling.ran2 import UniformDeviate
 
 #: The mean of a product of independent variables is the product of their means.
 PREDICTED_MEAN = 1 / 2 * 1 / 2

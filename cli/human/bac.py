@@ -4,7 +4,7 @@ from functools import partial
 from typing import Optional, Union
 
 from upcard.actors.bac import Player
-from upcard.actors.player.base import SeatAssignment
+from upcard.actors.player import SeatAssignment
 from upcard.actors.records.log import SavedLog
 from upcard.cli import terminal
 from upcard.cli.human.account import Account

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Optional
 
 from upcard.actors.blackjack import Player
-from upcard.actors.player.base import SeatAssignment
+from upcard.actors.player import SeatAssignment
 from upcard.cli.human.account import Account
 from upcard.cli.human.coaching import SeatCoach, Training
 from upcard.cli.human.prompts import (

@@ -1,37 +1,21 @@
 """Runs an interactive game in a view, and prints its summary however it ends."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Optional
+from typing import Optional
 
-from upcard.actors.play import Finish
-from upcard.actors.player.base import BasePlayer
+from upcard.actors.play import SessionResult
 from upcard.cli.human.view import StyledText, View
-from upcard.cli.options.seats import HUMAN
 from upcard.cli.signals import defer_termination
 from upcard.cli.terminal import print_output
 from upcard.protocol.messages import Ending
 
 
-@dataclass
-class HumanFactory:
-    """Seats an existing `player`, whose state outlives the session."""
-
-    player: BasePlayer[Any]
-
-    def __post_init__(self) -> None:
-        self.__name__ = HUMAN  # its name in logs and traces
-
-    def __call__(self) -> BasePlayer[Any]:
-        return self.player
-
-
 def run_game(
-    play_game: Callable[..., Finish],
+    play_game: Callable[..., SessionResult],
     view: View,
     introduction: Sequence[StyledText],
     list_extra_lines: Callable[[int], Sequence[str]],
-) -> Finish:
+) -> SessionResult:
     """Call `play_game(on_line=...)` inside `view`, and print each person's summary.
 
     `list_extra_lines` returns the last lines of a seat's summary. On Ctrl-C, the

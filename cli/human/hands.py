@@ -45,10 +45,7 @@ class HandTracker:
                 self._apply_answer(message)
 
     def _reset(self) -> None:
-        self.seats = [
-            SeatState(self.terms.get_bet_limits(index)[0])
-            for index in range(self.terms.rules.seats)
-        ]
+        self.seats = [SeatState(seat.min_bet) for seat in self.terms.seats]
         self._request: Optional[DecisionRequest] = None
         self._seat, self._hand_index = self.seats[0], 0
         self._seen_count, self._needs_card = 0, False

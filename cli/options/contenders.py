@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, List, Optional
 
 from upcard.actors import blackjack
 from upcard.actors.bot import Bot
-from upcard.actors.runtime.loader import load_class
 from upcard.actors.strategy.counting.ramp import MAX_BET_UNITS
+from upcard.actors.user_code.loader import load_class
 from upcard.cli.options.counting import COUNTING_OPTIONS, CountingOptions
 from upcard.cli.options.declaration import declare_group, declare_option
 from upcard.cli.options.players import BOT_TIMEOUT_OPTION
@@ -18,6 +18,7 @@ from upcard.cli.options.sweeps import parse_sweeps, sweep_context
 from upcard.cli.options.values import parse_integer_option
 from upcard.cli.terminal import redirect_user_output
 from upcard.protocol.errors import InputError
+from upcard.protocol.money import DOLLAR
 
 if TYPE_CHECKING:
     from upcard.actors.floor import Contender
@@ -125,7 +126,7 @@ class ContenderOptions:
         counter = blackjack.strategy(rules, player, count, ramp, **keywords)
         if labels and counter.system:  # the labels replace the method in the name
             counter = replace(counter, name=f"{player}, counting {counter.system.name}")
-        counter.arrange_table(rules, is_alone=True)  # validates within `sweep_context`
+        counter.fill_table(rules, DOLLAR, None)  # validates within `sweep_context`
         return Contender(counter, rules, spread if ramp is None else None, labels)
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Optional
 
+from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS, ActorClassOptions
 from upcard.cli.options.declaration import declare_flag, declare_group, declare_option
-from upcard.cli.options.house import HOUSE_OPTIONS, HouseOptions
 from upcard.cli.options.resume import RESUME_OPTION
 from upcard.cli.options.shuffling import CARDS_OPTION, SHUFFLE_OPTIONS, ShuffleOptions
 from upcard.cli.options.values import parse_integer_option, parse_money_option
@@ -22,7 +22,7 @@ class PlayOptions:
     cards: Optional[str]
     bet: Optional[int]
     stop_at: Optional[int]
-    house: HouseOptions
+    classes: ActorClassOptions
     uses_full_screen: bool
     resume_path: Optional[str]
 
@@ -60,7 +60,7 @@ def _parse_play_options(
     ),
     shuffle: ShuffleOptions = SHUFFLE_OPTIONS,
     cards: Optional[str] = CARDS_OPTION,
-    house: HouseOptions = HOUSE_OPTIONS,
+    classes: ActorClassOptions = ACTOR_CLASS_OPTIONS,
     plain: bool = declare_flag("--plain", "Print lines, not the full-screen table."),
     resume: Optional[str] = RESUME_OPTION,
 ) -> PlayOptions:
@@ -69,7 +69,7 @@ def _parse_play_options(
         cards,
         bet=None if bet is None else parse_money_option("bet", bet),
         stop_at=None if stop_at is None else parse_money_option("stop_at", stop_at),
-        house=house,
+        classes=classes,
         uses_full_screen=not plain and supports_full_screen(),
         resume_path=resume,
     )

@@ -8,17 +8,17 @@ import click
 
 from upcard.actors import bac, blackjack
 from upcard.actors.bot import Bot
-from upcard.actors.game import Game
-from upcard.actors.player.base import PlayerFactory
-from upcard.actors.runtime.loader import load_class
+from upcard.actors.game.definition import Game
+from upcard.actors.player import PlayerFactory
 from upcard.actors.strategy.counting.built_in import BUILT_IN_SYSTEMS
+from upcard.actors.user_code.loader import load_class
+from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS, ActorClassOptions
 from upcard.cli.options.counting import COUNTING_OPTIONS, CountingOptions
 from upcard.cli.options.declaration import (
     declare_group,
     declare_option,
     is_option_given,
 )
-from upcard.cli.options.house import HOUSE_OPTIONS, HouseOptions
 from upcard.cli.options.rules import BAC_RULE_OPTIONS, BLACKJACK_RULE_OPTIONS
 from upcard.cli.options.seats import (
     BOT_PREFIX,
@@ -63,7 +63,7 @@ class GameSetup:
 
     rules: Rules
     player: Union[None, PlayerFactory, Bot]
-    house: HouseOptions = HouseOptions()
+    classes: ActorClassOptions = ActorClassOptions()
     seats: Optional[list[Any]] = None
 
 
@@ -146,7 +146,7 @@ class ActorOptions:
 
     custom_player: CustomPlayerOptions
     seat_values: list[str]
-    house: HouseOptions
+    classes: ActorClassOptions
 
     def build_setup(
         self,
@@ -172,18 +172,18 @@ class ActorOptions:
                 load_seat(value, game, rules, custom.bot_timeout)
                 for value in self.seat_values
             ]
-            return GameSetup(rules, None, self.house, seats)
+            return GameSetup(rules, None, self.classes, seats)
         return GameSetup(
-            rules, custom.load_player(game) or create_strategy(), self.house
+            rules, custom.load_player(game) or create_strategy(), self.classes
         )
 
 
 def _collect_actor_options(
     custom_player: CustomPlayerOptions = CUSTOM_PLAYER_OPTIONS,
     seat_values: list[str] = SEAT_OPTION,
-    house: HouseOptions = HOUSE_OPTIONS,
+    classes: ActorClassOptions = ACTOR_CLASS_OPTIONS,
 ) -> ActorOptions:
-    return ActorOptions(custom_player, seat_values, house)
+    return ActorOptions(custom_player, seat_values, classes)
 
 
 ACTOR_OPTIONS = declare_group(_collect_actor_options, HEADING)

@@ -2,7 +2,7 @@
 
 from typing import Any, Optional
 
-from upcard.actors.game import Game
+from upcard.actors.game.definition import Game
 from upcard.actors.records.saved_game import SavedGame, SavedTrace, load_saved_game
 from upcard.cli.options.declaration import declare_option, is_option_given
 from upcard.protocol.errors import InputError

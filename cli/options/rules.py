@@ -9,8 +9,8 @@ import click
 import typer
 
 from upcard.actors import GAME_ALIASES, bac, blackjack
-from upcard.actors.game import Game
-from upcard.actors.registry import get_game
+from upcard.actors.game.definition import Game
+from upcard.actors.game.registry import get_game
 from upcard.cli.options.declaration import (
     declare_group,
     declare_option,

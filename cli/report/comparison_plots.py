@@ -7,7 +7,7 @@ from typing import NamedTuple, Optional
 
 from upcard.actors.floor import Comparison, Result
 from upcard.actors.floor.contenders import format_labels
-from upcard.actors.statistics.advantage import Advantage, compute_signed_score
+from upcard.actors.results.advantage import Advantage, compute_signed_score
 from upcard.cli.report.figures import (
     BLUE,
     GREEN,
@@ -60,7 +60,7 @@ def plot_comparison(comparison: Comparison) -> list[Plot]:
         return []
     plots = [*_plot_sweep(comparison, points), _plot_ranking(comparison, points)]
     if len(comparison.results) == 2 and not comparison.is_ranked_by_score:
-        title = " minus ".join(r.player_config.name for r in comparison.results)
+        title = " minus ".join(r.config.name for r in comparison.results)
         plots += plot_convergence(
             title, "Difference", comparison.history, comparison.critical_value
         )
@@ -71,7 +71,7 @@ def _get_point(result: Result, is_score: bool) -> Optional[Point]:
     value, interval = result.mean, result.interval
     if is_score:
         value = compute_signed_score(result.tally.sharpe_ratio) if interval else 0
-        advantage = Advantage(result.tally, result.player_config.unit)
+        advantage = Advantage(result.tally, result.config.unit)
         interval = advantage.signed_score_interval
     return Point(value, value - interval[0], interval[1] - value) if interval else None
 
@@ -125,7 +125,7 @@ def _plot_sweep(comparison: Comparison, points: dict[int, Point]) -> list[Plot]:
     for index, point in points.items():
         text = str(comparison.contenders[index].labels.get(setting))
         if (number := _parse_number(text)) is not None:
-            name = comparison.results[index].player_config.name
+            name = comparison.results[index].config.name
             name = name.replace(format_labels({setting: text}), "")
             lines[shorten_name(comparison, name)].append((number, *point))
     axes = create_axes(escape_label(setting), measure.axis_label, measure.format_tick)

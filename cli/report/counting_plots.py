@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from upcard.actors.floor import RampAdvice
-from upcard.actors.statistics.count_rows import CountRow
-from upcard.actors.statistics.tally import Z_95
+from upcard.actors.results.count_rows import CountRow
+from upcard.actors.results.tally import Z_95
 from upcard.cli.report.figures import Plot, format_number_tick, plot_bars
 from upcard.cli.views.counting import get_count_name
 from upcard.cli.views.ramp import list_ramp_rows

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import jinja2
 
-from upcard.actors.input_files import FilePath
+from upcard.actors.files.input import FilePath
+from upcard.actors.files.output import write_text
 from upcard.actors.records.excerpt import Excerpt
-from upcard.actors.records.output_files import write_text
 from upcard.cli.terminal import escape_text
 from upcard.cli.viewer.data import build_page_data
 from upcard.cli.viewer.notices import Notice, list_notices

@@ -4,9 +4,8 @@ from typing import Optional
 
 from upcard.actors.floor import Comparison, Result
 from upcard.actors.floor.differences import Difference
-from upcard.actors.player.base import Strategy
-from upcard.actors.statistics.intervals import Interval
-from upcard.actors.statistics.tally import MIN_SHOES, Z_95
+from upcard.actors.results.intervals import Interval
+from upcard.actors.results.tally import MIN_SHOES, Z_95
 from upcard.cli.views.counting import is_losing
 from upcard.cli.views.document import Document, Table
 from upcard.cli.views.estimates import WITHHELD, format_interval
@@ -43,8 +42,7 @@ def render_comparison(comparison: Comparison) -> Document:
     warnings = (
         warning
         for result in comparison.results
-        if isinstance(player := result.player_config.player, Strategy)
-        for warning in player.list_warnings(result.rules)
+        for warning in result.config.player.list_warnings(result.rules)
     )
     sentences += dict.fromkeys(warnings)
     rule_warnings = (w for r in comparison.results for w in r.rules.list_warnings())
@@ -60,7 +58,7 @@ def render_comparison(comparison: Comparison) -> Document:
 def _rank_exact_means(comparison: Comparison) -> list[tuple[str, float]]:
     """Return the name and exact return of each solved contender, best first."""
     means = sorted(comparison.exact_means.items(), key=lambda item: (-item[1], item[0]))
-    return [(comparison.results[i].player_config.name, mean) for i, mean in means]
+    return [(comparison.results[i].config.name, mean) for i, mean in means]
 
 
 def _format_exact_verdict(comparison: Comparison) -> list[str]:
@@ -98,9 +96,7 @@ def _describe_shoes(comparison: Comparison) -> str:
 
 def _build_metadata(comparison: Comparison) -> dict[str, str]:
     results, first = comparison.results, comparison.results[0]
-    metadata = build_run_metadata(
-        first.rules, first.seed, first.player_config.terms.rng
-    )
+    metadata = build_run_metadata(first.rules, first.seed, first.config.terms.rng)
     if any(result.rules != first.rules for result in results):
         metadata["Rules"] = f"{format_rules(first.rules)}, except as each name says"
     hand_count = sum(result.hands for result in results)
@@ -111,7 +107,7 @@ def _build_metadata(comparison: Comparison) -> dict[str, str]:
 def _build_pairwise_tables(comparison: Comparison) -> list[Table]:
     return_rows = [
         (
-            result.player_config.name,
+            result.config.name,
             f"{result.hands:,}",
             _format_return(result.mean, result.std_error, result.interval),
         )
@@ -147,14 +143,14 @@ def _list_ranked_results(comparison: Comparison) -> list[tuple[str, Result, str,
         result, cells = comparison.results[index], ("", "")
         if rank > 1:
             cells = _format_difference(comparison.compute_difference(index, ranking[0]))
-        name = shorten_name(comparison, result.player_config.name)
+        name = shorten_name(comparison, result.config.name)
         rows.append((f"{rank}. {name}", result, *cells))
     return rows
 
 
 def shorten_name(comparison: Comparison, name: str) -> str:
     """Omit the default chart from `name` if every contender is a counter with it."""
-    names = (result.player_config.name for result in comparison.results)
+    names = (result.config.name for result in comparison.results)
     is_shared = all(each.startswith(DEFAULT_COUNTER_PREFIX) for each in names)
     return name.removeprefix(DEFAULT_COUNTER_PREFIX) if is_shared else name
 
@@ -214,7 +210,8 @@ def _build_betting_table(comparison: Comparison) -> Table:
             win_rate = 100 * result.mean
             std_error = result.std_error and 100 * result.std_error
         win = f"{win_rate:+.2f} ± {Z_95 * std_error:.2f}" if std_error else WITHHELD
-        ramp = getattr(result.player_config.player, "ramp", "") if advantage else ""
+        counting = result.config.player.counting
+        ramp = counting.ramp if counting and advantage else ""
         rows.append((f"{rank}. {ramp or 'no ramp'}", win, f"{result.hands:,}"))
     has_fit = any(contender.spread for contender in comparison.contenders)
     note = "The ramps were fitted on other shoes." if has_fit else ""

@@ -6,11 +6,11 @@ from math import inf
 from typing import NamedTuple, Optional
 
 from upcard.actors.floor import Result
-from upcard.actors.statistics.advantage import Advantage
-from upcard.actors.statistics.count_rows import CountRow
-from upcard.actors.statistics.hourly import DEFAULT_HANDS_PER_HOUR
-from upcard.actors.statistics.intervals import Interval, compute_interval
-from upcard.actors.statistics.tally import Z_95
+from upcard.actors.results.advantage import Advantage
+from upcard.actors.results.count_rows import CountRow
+from upcard.actors.results.hourly import DEFAULT_HANDS_PER_HOUR
+from upcard.actors.results.intervals import Interval, compute_interval
+from upcard.actors.results.tally import Z_95
 from upcard.cli.views.document import Table
 from upcard.cli.views.estimates import WITHHELD, format_interval
 from upcard.cli.views.formatting import format_percent
@@ -54,8 +54,9 @@ def is_losing(advantage: Advantage) -> bool:
 
 def get_count_name(result: Result) -> str:
     """An unbalanced system bets by its running count."""
-    system = getattr(result.player_config.player, "system", None)
-    return "Running count" if system and not system.is_balanced else "True count"
+    counting = result.config.player.counting
+    is_unbalanced = counting and not counting.system.is_balanced
+    return "Running count" if is_unbalanced else "True count"
 
 
 def build_counting_json(

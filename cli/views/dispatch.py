@@ -4,7 +4,7 @@ from functools import singledispatch
 
 from upcard.actors.bac.solver import Solution
 from upcard.actors.floor import Comparison, RampAdvice, Result, Sessions
-from upcard.actors.statistics.hourly import DEFAULT_HANDS_PER_HOUR
+from upcard.actors.results.hourly import DEFAULT_HANDS_PER_HOUR
 from upcard.actors.strategy.indices import IndexAnalysis
 from upcard.actors.strategy.solver import Analysis
 from upcard.cli.views.comparison import render_comparison

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Optional
 
-from upcard.actors.statistics.intervals import Interval
+from upcard.actors.results.intervals import Interval
 
 #: Replaces an estimate that has no interval.
 WITHHELD = "too little data"

@@ -3,7 +3,7 @@
 from math import floor
 from typing import Optional
 
-from upcard.actors.registry import get_game
+from upcard.actors.game.registry import get_game
 from upcard.protocol.money import DOLLAR, format_dollars
 from upcard.protocol.rules import Payout, Rules
 from upcard.protocol.terms import Terms
@@ -29,7 +29,7 @@ def choose_decimals(std_error: Optional[float]) -> int:
 
 def format_estimate(mean: float, std_error: Optional[float]) -> str:
     """Return `mean` as a percentage, with its 95% margin if `std_error` is known."""
-    from upcard.actors.statistics.tally import Z_95
+    from upcard.actors.results.tally import Z_95
 
     decimals = choose_decimals(std_error)
     margin = "" if std_error is None else f" ± {100 * Z_95 * std_error:.{decimals}f}%"

@@ -6,8 +6,8 @@ from math import inf
 from typing import Any
 
 from upcard.actors.floor import RampAdvice
-from upcard.actors.player.base import Strategy
-from upcard.actors.statistics.count_rows import CountRow
+from upcard.actors.game.player_specs import Strategy
+from upcard.actors.results.count_rows import CountRow
 from upcard.actors.strategy.counting.ramp import Ramp
 from upcard.cli.command_line import join_arguments
 from upcard.cli.views.counting import (
@@ -29,10 +29,10 @@ from upcard.protocol.money import DOLLAR, format_dollars
 
 def render_ramp_advice(advice: RampAdvice) -> Document:
     sample, limits = advice.sample, advice.limits
-    counter = sample.player_config.player
+    counter = sample.config.player
     assert isinstance(counter, Strategy)
     metadata = build_run_metadata(
-        sample.rules, advice.seed, sample.player_config.terms.rng, limits.chip
+        sample.rules, advice.seed, sample.config.terms.rng, limits.chip
     )
     # The sample's flat ramp is not part of the advice.
     metadata["Player"] = re.sub(r", ramp 0:(\dx)?1", "", counter.format_label())

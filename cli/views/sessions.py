@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from upcard.actors.floor import Sessions
-from upcard.actors.statistics.distribution import Distribution
-from upcard.actors.statistics.intervals import Interval
+from upcard.actors.results.distribution import Distribution
+from upcard.actors.results.intervals import Interval
 from upcard.actors.strategy.counting.ramp import FLAT_RAMP
 from upcard.cli.views.document import Document, Table
 from upcard.cli.views.estimates import format_interval
@@ -48,7 +48,7 @@ def render_sessions(result: Sessions) -> Document:
         f"{_format_cents(result.wagered_cents / result.count)} per session."
     )
     sentences += result.strategy.list_warnings(result.rules)
-    if result.strategy.counts_cards and getattr(result.strategy, "ramp") == FLAT_RAMP:
+    if (counting := result.strategy.counting) and counting.ramp == FLAT_RAMP:
         sentences.append("The counter bets flat, because it has no --ramp.")
     metadata = build_run_metadata(result.rules, terms.seed, terms.rng, terms.min_bet)
     metadata["Player"] = _describe_player(result)
@@ -70,7 +70,7 @@ def render_sessions(result: Sessions) -> Document:
 
 def _describe_player(result: Sessions) -> str:
     strategy, terms = result.strategy, result.terms
-    bets = "minimum bet" if strategy.counts_cards else f"{strategy.progression} stakes"
+    bets = "minimum bet" if strategy.counting else f"{strategy.progression} stakes"
     text = f"{strategy.format_label()}, {bets} of {format_dollars(terms.min_bet)}"
     if terms.max_bet < MAX_MONEY:
         text += f", table limit {format_dollars(terms.max_bet)}"

@@ -2,8 +2,7 @@
 
 from upcard.actors.bot import Bot
 from upcard.actors.floor import Result
-from upcard.actors.player.base import Strategy
-from upcard.actors.statistics.tally import MIN_SHOES, MIN_WINS_AND_LOSSES
+from upcard.actors.results.tally import MIN_SHOES, MIN_WINS_AND_LOSSES
 from upcard.cli.views.counting import CountingSettings, build_counting_tables
 from upcard.cli.views.document import Document, Table
 from upcard.cli.views.estimates import WITHHELD
@@ -25,13 +24,13 @@ def render_simulation(
     result: Result, counting: CountingSettings = CountingSettings()
 ) -> Document:
     """Render `result`. `counting` applies only to a card counter."""
-    config, noun = result.player_config, _get_score_noun(result)
+    config, noun = result.config, _get_score_noun(result)
     metadata = build_run_metadata(
         result.rules, result.seed, config.terms.rng, config.unit
     )
     metadata["Player"] = _describe_player(result)
     metadata["Speed"] = format_speed(result.hands, result.seconds, result.engine, noun)
-    for role, label in config.house.get_labels().items():
+    for role, label in config.classes.get_labels().items():
         metadata[role.capitalize()] = label
     if result.tables and result.messages:
         tables_text = format_count(result.tables, "concurrent table")
@@ -53,11 +52,10 @@ def render_simulation(
         f"{format_count(result.hands, noun)}, with a standard deviation "
         f"of {result.std_dev:.3f} {unit_name} per {noun}.",
     ]
-    for player in config.seats or [config.player]:
-        if isinstance(player, Strategy):
-            sentences += player.list_warnings(result.rules)
+    for player in config.listed_players or [config.player]:
+        sentences += player.list_warnings(result.rules)
     tables = [build_outcome_table(result.outcomes, result.hands, noun)]
-    if config.seats:
+    if config.lists_seats:
         tables.insert(0, _build_seat_table(result))
     if result.advantage and result.interval:
         tables += build_counting_tables(result, result.advantage, counting)
@@ -77,7 +75,7 @@ def _get_score_noun(result: Result) -> str:
 def _build_seat_table(result: Result) -> Table:
     rows = [
         (
-            f"{number} {seat.player_config.name}",
+            f"{number} {seat.config.name}",
             f"{seat.hands:,}",
             format_dollars(seat.net_cents, signed=True),
             WITHHELD
@@ -90,11 +88,11 @@ def _build_seat_table(result: Result) -> Table:
 
 
 def _describe_player(result: Result) -> str:
-    config = result.player_config
-    if config.seats:
+    config = result.config
+    if config.lists_seats:
         return f"{config.name}; the headline covers all seats"
     player, unit = config.player, format_dollars(config.unit)
-    label = player.format_label() if isinstance(player, Strategy) else config.name
+    label = player.format_label()
     if isinstance(player, Bot) and config.terms.max_bet == config.unit:
         return f"{label}, limited to {unit} per hand (see --max-bet)"
     return label if config.unit == DOLLAR else f"{label}, betting {unit}"

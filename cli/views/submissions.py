@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any, Union
 
 from upcard.actors.bot import Bot
-from upcard.actors.game import Game
+from upcard.actors.game.definition import Game
 from upcard.actors.testing import Finding
 from upcard.actors.testing.dealer_checks import Case
-from upcard.actors.testing.grading import LOADING_CHECK, HouseFinding
+from upcard.actors.testing.grading import LOADING_CHECK, GradingFinding
 from upcard.cli.command_line import join_arguments
 from upcard.protocol.cards import format_cards
 from upcard.protocol.errors import InputError
@@ -35,7 +35,7 @@ def describe_submission(
                 "passed": passed,
                 "problem": finding.problem,
             }
-            if isinstance(finding, HouseFinding) and (case := finding.case):
+            if isinstance(finding, GradingFinding) and (case := finding.case):
                 check["cards"] = format_cards(case.cards)
                 check["answers"] = " ".join(case.answers)
                 flags = _list_rule_flags(game, case.rules) + _list_case_flags(case)

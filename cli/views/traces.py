@@ -11,7 +11,7 @@ from upcard.cli.views.transcript import render_numbered_transcript
 from upcard.protocol.money import format_dollars
 
 
-def print_verdict(verdict: tools.Verdict, path: str) -> None:
+def print_verdict(verdict: tools.AuditResult, path: str) -> None:
     messages = format_count(verdict.messages, "message")
     totals = f"{messages} and {format_count(verdict.hands, 'hand')}"
     if verdict.problem:
@@ -27,7 +27,7 @@ def print_verdict(verdict: tools.Verdict, path: str) -> None:
         print_output(("OK: ", "bold green"), summary)
 
 
-def _print_failing_round(verdict: tools.Verdict) -> None:
+def _print_failing_round(verdict: tools.AuditResult) -> None:
     assert verdict.violation
     number, lines = verdict.violation.line_number, verdict.failing_round
     print_lines(render_numbered_transcript(lines, terminal.is_color_enabled(), number))

@@ -25,7 +25,7 @@ from upcard.actors import blackjack
 from upcard.actors.blackjack import strategies
 from upcard.actors.blackjack.kernels import merged_rounds
 from upcard.actors.floor import Crew, sessions, simulate
-from upcard.actors.player.progression import PROGRESSIONS
+from upcard.actors.game.progression import PROGRESSIONS
 from upcard.actors.strategy.chart_loader import create_built_in_chart
 from upcard.actors.strategy.charts.chart import CELL_BY_CODE, Chart, iterate_cell_keys
 from upcard.actors.strategy.counting.method import CountMethod
@@ -91,8 +91,8 @@ def test_engines_match_with_generated_indices(monkeypatch):
 
 def test_engines_match_when_merged_round_table_fills(monkeypatch):
     monkeypatch.setattr(merged_rounds, "CAPACITY", 64)
-    rules = blackjack.rules("casino", seats=7)
-    counter = blackjack.strategy(rules, count="hi-lo", indices="none")
+    rules = blackjack.rules("casino")
+    counter = blackjack.strategy(rules, count="hi-lo", indices="none", spots=7)
     assert_engines_match(rules, counter, hands=2000, seed=1)
 
 

@@ -5,9 +5,9 @@ from itertools import count
 import pytest
 
 from upcard.actors import blackjack
-from upcard.actors.deck import splitmix
-from upcard.actors.deck.ran2 import UniformDeviate
-from upcard.actors.deck.shuffler import Shuffler
+from upcard.actors.shuffling import splitmix
+from upcard.actors.shuffling.ran2 import UniformDeviate
+from upcard.actors.shuffling.shuffler import Shuffler
 from upcard.actors.testing import Sent, Solo, rehearse, stacked
 from upcard.protocol.blackjack.messages import Settled
 from upcard.protocol.cards import FULL_DECK, parse_cards

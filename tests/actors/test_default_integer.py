@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from upcard.actors import bac, blackjack
-from upcard.actors.deck.shuffler import MIN_BATCH_SIZE, Shuffler
 from upcard.actors.floor import Crew, simulate
+from upcard.actors.shuffling.shuffler import MIN_BATCH_SIZE, Shuffler
 from upcard.actors.strategy.solver import Solver
 from upcard.protocol.terms import MAX_SEED, Terms
 

@@ -7,7 +7,7 @@ import pytest
 
 from upcard.actors import bac, blackjack
 from upcard.actors.deck import BaseDeck
-from upcard.actors.runtime.house import create_house
+from upcard.actors.runtime.actor_classes import create_actor_classes
 from upcard.actors.testing import (
     check_dealer,
     check_deck,
@@ -68,7 +68,10 @@ def test_faulty_dealer_fails_with_repeatable_case(name, old, new):
     dealer = load_example(name, old, new)
     game = blackjack.GAME if name == "dealer" else bac.GAME
     failure = next(each for each in examine_dealer(dealer, game) if each.problem)
-    assert run_case(create_house(game, dealer), failure.case).problem == failure.problem
+    assert (
+        run_case(create_actor_classes(game, dealer), failure.case).problem
+        == failure.problem
+    )
 
 
 @pytest.mark.parametrize(
@@ -96,7 +99,7 @@ def test_rehearse_rejects_dealer_that_keeps_bet_on_push():
 
 def test_create_house_rejects_dealer_of_other_game():
     with pytest.raises(InputError, match="Dealer of bac, not blackjack"):
-        create_house(blackjack.GAME, bac.Dealer)
+        create_actor_classes(blackjack.GAME, bac.Dealer)
 
 
 def test_deck_with_own_constructor_and_cursor_passes():

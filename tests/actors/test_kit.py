@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from upcard.actors import bac, blackjack
+from upcard.actors.floor.multiplexing.table_group import TableGroup
 from upcard.actors.records.recorder import record_messages
 from upcard.actors.runtime.session import Session
-from upcard.actors.runtime.tables import TableGroup
 from upcard.actors.testing import (
     Crash,
     Delay,

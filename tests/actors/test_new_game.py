@@ -9,9 +9,9 @@ from upcard.actors import authoring
 from upcard.actors.authoring import SHOE_SETTINGS, BaseDealer, Game, Player, Rulebook
 from upcard.actors.floor import Crew, replay, sessions, simulate
 from upcard.actors.floor.crew import MIN_PARALLEL_HANDS
-from upcard.actors.game import DEFINED_GAMES
+from upcard.actors.game.definition import DEFINED_GAMES
+from upcard.actors.game.registry import get_game
 from upcard.actors.records.tools import check_trace
-from upcard.actors.registry import get_game
 from upcard.actors.testing import check_player, rehearse, stacked
 from upcard.protocol import messages
 from upcard.protocol.errors import InputError, RunError

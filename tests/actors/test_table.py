@@ -1,7 +1,7 @@
 import pytest
 
 from upcard.actors import bac
-from upcard.actors.player.progression import Progression
+from upcard.actors.game.progression import Progression
 from upcard.actors.testing import Sent, Solo
 from upcard.protocol.messages import (
     Close,

@@ -14,10 +14,10 @@ import trio
 from upcard.actors import blackjack
 from upcard.actors.bot import Bot
 from upcard.actors.bot.command import find_program, split_command
-from upcard.actors.deck.deck import Deck
+from upcard.actors.deck import Deck
 from upcard.actors.floor import Crew, simulate, simulate_async
-from upcard.actors.runtime.crash_reports import describe_crash
 from upcard.actors.testing import Solo, rehearse, stacked
+from upcard.actors.user_code.crash_reports import describe_crash
 from upcard.protocol.blackjack.messages import Turn
 from upcard.protocol.errors import InputError, ProtocolError, RunError
 

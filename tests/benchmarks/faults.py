@@ -17,7 +17,7 @@ from tables import print_header, print_row
 from upcard.actors import bac, blackjack
 from upcard.actors.dealer import BaseDealer
 from upcard.actors.deck import BaseDeck
-from upcard.actors.runtime.loader import load_class
+from upcard.actors.user_code.loader import load_class
 from upcard.actors.testing import Crash, Delay, Drop, Duplicate, rehearse
 from upcard.protocol.errors import RunError
 from upcard.protocol.messages import Message

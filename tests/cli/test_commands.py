@@ -187,7 +187,10 @@ def test_invalid_input_prints_one_error_and_creates_no_file(
     ],
 )
 def test_existing_output_file_requires_overwrite(upcard, write, line):
-    assert "use --overwrite" in upcard(f"{line} {write('existing', 'original')}").err
+    assert (
+        "--overwrite to replace it"
+        in upcard(f"{line} {write('existing', 'original')}").err
+    )
     assert upcard(f"{line} existing --overwrite --decks 9").status == 2
     assert Path("existing").read_text() == "original"
     answers = ["Ann", "1", "p", "1"] if line.startswith("play bac") else ["s"]

@@ -47,7 +47,7 @@ def test_ramp_from_find_ramp_implies_the_base_bet():
     ramp = find_ramp(CASINO, counter, min_bet=1500, hands=2 * 10**6, **options).ramp
     counter = blackjack.strategy(CASINO, count="hi-lo", ramp=ramp)
     assert sessions(CASINO, counter, count=2, **options).terms.min_bet == 1500
-    assert simulate(CASINO, counter, hands=1).player_config.unit == 1500
+    assert simulate(CASINO, counter, hands=1).config.unit == 1500
 
 
 def test_play_defaults_to_the_smallest_bet_of_a_dollar_ramp(upcard):

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from upcard.actors import blackjack
+from upcard.actors.files.output import OutputFile
 from upcard.actors.floor import simulate
-from upcard.actors.records.output_files import OutputFile
 from upcard.actors.records.tools import check_trace
 from upcard.cli.options.output import OutputOptions
 from upcard.cli.results import write_result

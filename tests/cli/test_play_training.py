@@ -2,7 +2,7 @@
 import pytest
 
 from upcard.actors import blackjack
-from upcard.actors.player.base import SeatAssignment
+from upcard.actors.player import SeatAssignment
 from upcard.actors.strategy.bet_coach import build_default_ramp
 from upcard.actors.strategy.counting.built_in import BUILT_IN_SYSTEMS
 from upcard.cli.human.blackjack import HumanBlackjackPlayer
@@ -86,7 +86,8 @@ def test_restore_applies_bankroll_and_count_without_output(capsys):
     people[0].take_seat(SeatAssignment(terms, 1, 1, None))
     hand, dealer = Hand.of(*parse_cards("T T")), Hand.of(*parse_cards("T 9"))
     result = Settled((Score("win", 500, 500),), 4, ((FinishedHand(hand),),), dealer)
-    people[0].restore([result, Reshuffled(False), result])
+    for message in result, Reshuffled(False), result:
+        people[0].restore(message)
     assert view.accounts[1].history == [10_000, 10_500, 11_000]
     assert count.counter.get_running_count() == -3
     assert capsys.readouterr().out == ""

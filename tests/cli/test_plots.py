@@ -12,10 +12,10 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from upcard.actors import bac, blackjack
-from upcard.actors.engines.bankroll_samples import BankrollSample
-from upcard.actors.engines.session_job import SessionBatch
 from upcard.actors.floor import Contender, Crew, Sessions, compare, find_ramp
-from upcard.actors.statistics.history import Estimate
+from upcard.actors.floor.engines.bankroll_samples import BankrollSample
+from upcard.actors.floor.engines.session_job import SessionBatch
+from upcard.actors.results.history import Estimate
 from upcard.cli.report.figures import plot_bars, plot_convergence
 from upcard.cli.report.page import render_page
 from upcard.cli.report.plots import create_plots
@@ -150,7 +150,7 @@ def test_sweep_is_in_numeric_order(comparison):
         for each in comparison.contenders
     ]
     results = [
-        replace(result, player_config=replace(result.player_config, name="counter"))
+        replace(result, config=replace(result.config, name="counter"))
         for result in comparison.results
     ]
     sweep = create_plots(replace(comparison, contenders=contenders, results=results))[0]

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from upcard.actors.game import DEFINED_GAMES
-from upcard.actors.registry import get_game
+from upcard.actors.game.definition import DEFINED_GAMES
+from upcard.actors.game.registry import get_game
 from upcard.actors.testing import check_player, rehearse, scripted, stacked
 
 PACKAGE = Path(__file__).parents[2] / "docs/examples/red-dog"

@@ -3,7 +3,7 @@ import pytest
 
 from upcard.actors import bac, blackjack
 from upcard.actors.floor import simulate
-from upcard.actors.registry import get_game
+from upcard.actors.game.registry import get_game
 
 TABLE_FLAGS = (
     "--decks 6 --soft-17 hit --double any --split-hands 4 --double-after-split "

@@ -30,7 +30,7 @@ from upcard.actors.floor import (
     sessions,
     simulate,
 )
-from upcard.actors.game import DEFINED_GAMES
+from upcard.actors.game.definition import DEFINED_GAMES
 from upcard.actors.play import play
 from upcard.actors.records import tools
 from upcard.actors.records.reader import open_trace

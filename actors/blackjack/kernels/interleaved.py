@@ -29,7 +29,7 @@ from upcard.actors.kernels.shoe import (
     ShoeConfig,
     start_shoes,
 )
-from upcard.actors.statistics.tally import HANDS, NET, WAGERED
+from upcard.actors.results.tally import HANDS, NET, WAGERED
 
 #: The rows below this offset start a round or skip cards.
 MID_ROUND_OFFSET = MAX_ROUND_CARDS * ROW_LENGTH

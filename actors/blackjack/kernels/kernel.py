@@ -47,7 +47,7 @@ from upcard.actors.kernels.shoe import (
     start_shoe,
     start_shoes,
 )
-from upcard.actors.statistics.tally import HANDS, NET, WAGERED
+from upcard.actors.results.tally import HANDS, NET, WAGERED
 from upcard.protocol.blackjack.rules import Rules, merge_scores
 from upcard.protocol.messages import Score
 from upcard.protocol.terms import MAX_HANDS, MAX_SEATS, Terms

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from upcard.actors.blackjack.kernels.tables import CODE_BITS, CODE_COUNT
-from upcard.actors.deck.splitmix import generate_bits
 from upcard.actors.kernels.compiler import kernel_function
+from upcard.actors.shuffling.splitmix import generate_bits
 
 #: A power of two, of which half exceeds the number of rounds in a shoe.
 CAPACITY = 2**13

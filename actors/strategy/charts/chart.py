@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from upcard.actors.reprs import format_repr
-from upcard.actors.rows import TableRow
+from upcard.actors.results.reportable import TableRow, format_repr
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import DOUBLE, HIT, SPLIT, STAND, SURRENDER, Rules
 from upcard.protocol.cards import CARD_BY_PIPS, Card

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from upcard.actors.input_files import FilePath, decode_text, read_bytes
+from upcard.actors.files.input import FilePath, decode_text, read_bytes
 from upcard.actors.strategy.charts.codes import is_code, is_row_code
 from upcard.actors.strategy.charts.grammar import is_label
 from upcard.actors.strategy.charts.headers import find_list_header, find_matrix_headers

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from upcard.actors.input_files import FilePath, file_context
+from upcard.actors.files.input import FilePath, file_context
 from upcard.actors.strategy.charts.builder import build_chart
 from upcard.actors.strategy.charts.chart import Chart
 from upcard.actors.strategy.charts.entries import Entry, Role, resolve_rows

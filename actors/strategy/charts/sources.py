@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 
-from upcard.actors.input_files import FilePath
+from upcard.actors.files.input import FilePath
 from upcard.actors.strategy.charts.chart import (
     CELL_BY_CODE,
     Chart,

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Optional
 
-from upcard.actors.input_files import FilePath
+from upcard.actors.files.input import FilePath
 from upcard.actors.strategy.counting.system import CountingSystem
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Union
 
-from upcard.actors.input_files import FilePath
+from upcard.actors.files.input import FilePath
 from upcard.actors.strategy.counting.method_options import apply_method_options
 from upcard.actors.strategy.counting.reader import load_counting_system
 from upcard.actors.strategy.counting.system import CountingSystem

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Optional
 
-from upcard.actors.input_files import FilePath, file_context, read_toml
+from upcard.actors.files.input import FilePath, file_context, read_toml
 from upcard.actors.strategy.charts.chart import UPCARDS, CellKey, format_pips
 from upcard.actors.strategy.charts.grammar import parse_label, parse_rank
 from upcard.actors.strategy.counting.built_in import (

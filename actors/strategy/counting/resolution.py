@@ -1,7 +1,7 @@
 """Selects the indices that a counting system plays under given rules."""
 
 
-from upcard.actors.input_files import FilePath
+from upcard.actors.files.input import FilePath
 from upcard.actors.strategy.counting.built_in import find_built_in_system
 from upcard.actors.strategy.counting.configuration import configure_counting_system
 from upcard.actors.strategy.counting.system import CountingSystem

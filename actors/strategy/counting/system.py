@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Optional, Union
 
-from upcard.actors.reprs import format_repr
+from upcard.actors.results.reportable import format_repr
 from upcard.actors.strategy.charts.chart import (
     PAIR_ROW_BY_TOTAL,
     UPCARDS,

@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from typing import Optional, Union
 
-from upcard.actors.input_files import FilePath
-from upcard.actors.records.reportable import Reportable
-from upcard.actors.reprs import format_repr
-from upcard.actors.rows import Tables
+from upcard.actors.files.input import FilePath
+from upcard.actors.results.reportable import Reportable, Tables, format_repr
 from upcard.actors.strategy.counting.configuration import configure_counting_system
 from upcard.actors.strategy.counting.index import format_cell_key
 from upcard.actors.strategy.counting.system import CountingSystem

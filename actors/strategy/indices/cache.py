@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from upcard.actors import strategy
-from upcard.actors.records.output_files import OutputFile
+from upcard.actors.files.output import OutputFile
 from upcard.actors.strategy.charts.chart import Row
 from upcard.actors.strategy.counting.index import Index
 from upcard.actors.strategy.counting.method import CountMethod

@@ -6,7 +6,7 @@ from math import nan
 from statistics import fmean
 from typing import Optional, Union
 
-from upcard.actors.rows import TableRow
+from upcard.actors.results.reportable import TableRow
 from upcard.actors.strategy.charts.chart import CellKey
 from upcard.actors.strategy.counting.index import Index, format_cell_key
 from upcard.actors.strategy.counting.system import CountingSystem

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Union, cast
 
-from upcard.actors.deck.shuffler import Shuffler
-from upcard.actors.player.base import (
+from upcard.actors.game.player_specs import Strategy
+from upcard.actors.game.registry import get_game
+from upcard.actors.player import (
     BasePlayer,
     PlayerFactory,
     SeatAssignment,
-    Strategy,
+    create_seated_player,
+    validate_player_factory,
 )
-from upcard.actors.player.seating import create_seated_player, validate_player_factory
-from upcard.actors.registry import get_game
-from upcard.actors.runtime.crash_reports import describe_crash
+from upcard.actors.runtime.driver import Driver, make_synchronous, reject_coroutine
 from upcard.actors.runtime.session import Session
-from upcard.actors.runtime.stepper import SessionStepper, reject_coroutine
+from upcard.actors.shuffling.shuffler import Shuffler
 from upcard.actors.strategy.policies.answers import (
     AnswerTable,
     Response,
@@ -28,6 +28,7 @@ from upcard.actors.strategy.policies.observation import (
     parse_action,
 )
 from upcard.actors.strategy.policies.questions import PlayQuestion, iterate_questions
+from upcard.actors.user_code.crash_reports import describe_crash
 from upcard.protocol.blackjack.messages import Bet, Decision, Offer, Reply, Turn
 from upcard.protocol.blackjack.rules import SURRENDER, Rules
 from upcard.protocol.errors import InputError, RunError, join_alternatives, quote_value
@@ -109,7 +110,8 @@ def _probe_player(
         Terms(rules, 0, min_bet=bet, max_bet=bet), 1, 1, answers.append
     )
     try:
-        player = create_seated_player(factory, assignment)
+        instance = create_seated_player(factory, assignment)
+        player = make_synchronous(instance)
         reject_coroutine(player.on_reshuffled(Reshuffled(False)))
     except RunError:
         raise
@@ -127,7 +129,7 @@ def _probe_player(
     _ask_questions(table, rules, ask_player)
     _play_shoes(table, Terms(rules, 0, min_bet=bet, max_bet=MAX_BET), factory)
     # A rare random choice can pass every comparison. `random` is a cached property.
-    if "random" in vars(player):
+    if "random" in vars(instance):
         raise InputError(
             "cannot be solved exactly: it uses self.random; simulate it instead"
         )
@@ -150,7 +152,9 @@ def _play_shoes(table: AnswerTable, terms: Terms, factory: PlayerFactory) -> Non
         shoe += 1
         players = [factory] * terms.rules.seats
         session = Session(terms, shoe, players, interceptor=intercept)
-        SessionStepper(session, shuffler).deliver_messages()
+        driver = Driver(session, shuffler)
+        session.table.start()
+        driver.run()
         if not session.table.ending:
             raise session.create_deadlock_error()
         hand_count += len(session.table.scores)

@@ -6,11 +6,9 @@ from math import nan
 from pathlib import Path
 from typing import Optional, Union
 
-from upcard.actors.input_files import FilePath
-from upcard.actors.player.base import PlayerFactory
-from upcard.actors.records.reportable import Reportable
-from upcard.actors.reprs import format_repr
-from upcard.actors.rows import TableRow, Tables
+from upcard.actors.files.input import FilePath
+from upcard.actors.player import PlayerFactory
+from upcard.actors.results.reportable import Reportable, TableRow, Tables, format_repr
 from upcard.actors.strategy.charts.chart import Chart, format_pips
 from upcard.actors.strategy.charts.sources import resolve_chart
 from upcard.actors.strategy.policies.observation import Policy

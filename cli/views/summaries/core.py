@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from upcard.actors.game_defaults import format_field
+from upcard.actors.game.defaults import format_field
 from upcard.protocol import messages
 from upcard.protocol.cards import format_cards
 from upcard.protocol.money import format_dollars

@@ -3,7 +3,7 @@ import pytest
 
 from upcard.actors import bac, blackjack
 from upcard.actors.floor import compare, sessions, simulate
-from upcard.actors.registry import get_game
+from upcard.actors.game.registry import get_game
 from upcard.actors.strategy.solver import solve
 from upcard.actors.testing import check_dealer, check_deck
 from upcard.protocol.errors import InputError

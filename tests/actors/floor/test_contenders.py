@@ -4,11 +4,11 @@ import pytest
 import trio
 
 from upcard.actors import bac, blackjack
-from upcard.actors.engines.comparison_job import ComparisonJob, ComparisonRange
-from upcard.actors.engines.player_config import create_player_config
 from upcard.actors.floor import Comparison, Contender, Crew, Result, compare, simulate
-from upcard.actors.statistics.advantage import Advantage
-from upcard.actors.statistics.tally import Tally
+from upcard.actors.floor.engines.comparison_job import ComparisonJob, ComparisonRange
+from upcard.actors.results.advantage import Advantage
+from upcard.actors.results.tally import Tally
+from upcard.actors.runtime.config import create_run_config
 from upcard.protocol.errors import InputError
 
 CASINO = blackjack.rules("casino")
@@ -20,7 +20,7 @@ def create_counter(ramp=None, **options):
 
 
 def list_names(comparison):
-    return [result.player_config.name for result in comparison.results]
+    return [result.config.name for result in comparison.results]
 
 
 @pytest.mark.parametrize("crew", [Crew("actors", 2), COMPILED, Crew("compiled", 3)])
@@ -81,7 +81,7 @@ def test_score_interval_covers_difference_of_pooled_runs(payout):
         for penetration in (0.8, 0.6)
     ]
     counter = create_counter("0:1,2:4")
-    configs = [create_player_config(rules, counter, 1, 100) for rules in games]
+    configs = [create_run_config(rules, counter, 1, 100) for rules in games]
     comparisons = trio.run(play_unequal_comparisons, configs, 200)
     first, second = (
         Advantage(sum((each.results[i].tally for each in comparisons), Tally()), 100)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from upcard.actors import bac, blackjack
 from upcard.actors.floor import compare, sessions, simulate
-from upcard.actors.game import DEFINED_GAMES
+from upcard.actors.game.definition import DEFINED_GAMES
 from upcard.actors.play import play
 from upcard.actors.records.tools import check_trace
 from upcard.protocol.errors import InputError, RunError
@@ -90,6 +90,7 @@ def test_any_altered_line_of_bac_is_reported(rules, seed, has_bankroll):
 
 @pytest.mark.parametrize("has_bankroll", [False, True])
 def test_any_altered_line_of_a_plugin_is_reported(has_bankroll):
+    DEFINED_GAMES.pop("red-dog", None)  # other tests define it too
     game = runpy.run_path(str(EXAMPLES / "red-dog/src/red_dog.py"))["GAME"]
     try:
         record_run(game.rules(), "basic", 1, has_bankroll)
@@ -146,6 +147,17 @@ def test_crash_in_on_settled_is_in_that_round(penetration):
             play(terms, Crashing)
         location = error.value.location
         assert (location.shoe, location.round) == (3 if penetration == "0" else 1, 3)
+
+
+def test_crash_in_on_settled_of_a_simulation_is_in_that_round():
+    class Crashing(RandomPlayer):
+        def on_settled(self, result):
+            self.result_count = vars(self).get("result_count", 0) + 1
+            assert self.result_count < 3
+
+    for _ in range(8):
+        with pytest.raises(RunError, match="shoe 1, round 3"):
+            simulate(player=Crashing, hands=500)
 
 
 def test_crash_in_constructor_leaves_a_trace(upcard):

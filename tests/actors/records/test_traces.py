@@ -8,10 +8,10 @@ from generators import bac_rules, blackjack_rules, charts, seeds
 from hypothesis import given, settings
 
 from upcard.actors import blackjack
-from upcard.actors.deck.shuffler import Shuffler
 from upcard.actors.floor import Crew, simulate
 from upcard.actors.records.reader import open_trace
 from upcard.actors.records.tools import check_trace, first_difference, trace_stats
+from upcard.actors.shuffling.shuffler import Shuffler
 from upcard.protocol.errors import InputError
 
 CASINO_RULES = blackjack.rules("casino")

@@ -1,0 +1,150 @@
+"""The actor engine: one session for each shoe, at concurrent tables."""
+
+import time
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
+from operator import attrgetter
+
+import numpy as np
+
+from upcard.actors.floor.engines.batch import Activity, ShoeBatch
+from upcard.actors.floor.engines.range_records import RangeRecords
+from upcard.actors.floor.multiplexing.table_group import (
+    SESSIONS_PER_TABLE,
+    TableGroup,
+    get_max_range_size,
+    get_max_session_count,
+)
+from upcard.actors.floor.multiplexing.wake_clock import WakeClock
+from upcard.actors.floor.workers.job import ShoeRange, Worker
+from upcard.actors.player import PlayerFactory
+from upcard.actors.records.auditor import LIVE_AUDIT_HANDS, attach_auditor
+from upcard.actors.results.tally import Moments, Tally
+from upcard.actors.runtime.config import RunConfig
+from upcard.actors.runtime.session import Session
+from upcard.protocol.errors import RunError
+from upcard.protocol.messages import Score
+
+#: A range's log and trace are held in memory, so a recorded range is limited to this.
+MAX_RECORDED_HANDS = 8_800
+
+
+@dataclass(frozen=True)
+class ActorEngine:
+    """A job that returns a `ShoeBatch`. The flags select its optional fields."""
+
+    config: RunConfig
+    table_count: int
+    keep_shoe_totals: bool = False
+    record_log: bool = False
+    record_trace: bool = False
+    compress_trace: bool = False
+    #: The origin of the times in the trace.
+    start_time_ns: int = field(default_factory=time.time_ns, compare=False)
+    releases_gil = False
+
+    @property
+    def is_recorded(self) -> bool:
+        return self.record_trace or self.record_log
+
+    @property
+    def max_range_size(self) -> int:
+        size = get_max_range_size(self.table_count)
+        if self.is_recorded:
+            return min(
+                size, MAX_RECORDED_HANDS // self.config.terms.rules.max_hands_per_shoe
+            )
+        return size
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Worker[ShoeBatch]]:
+        async with self.config.open_factories() as factories:
+            yield partial(self._play_range, factories)
+
+    async def _play_range(
+        self, players: list[PlayerFactory], shoe_range: ShoeRange
+    ) -> ShoeBatch:
+        records, max_hands = RangeRecords(self.config), shoe_range.max_hands
+
+        def create_batch(tally: Tally, last_shoe: int) -> ShoeBatch:
+            return ShoeBatch(
+                tally,
+                trace_data=records.take_trace_data(last_shoe, self.compress_trace),
+                log_entries=records.build_log_entries(last_shoe)[:max_hands],
+            )
+
+        tables = self._create_tables(players, shoe_range, records)
+        try:
+            await tables.run()
+        except RunError as error:
+            assert error.location
+            error.partial_batch = create_batch(Tally(), error.location.shoe)
+            raise
+
+        scores_by_number = tables.get_scores_by_shoe()
+        scores_by_shoe = [scores_by_number[shoe] for shoe in shoe_range.numbers]
+        if max_hands:  # the range has one shoe
+            del scores_by_shoe[0][max_hands:]
+        tally, shoe_totals = _tally_shoes(scores_by_shoe)
+        seat_count = len(self.config.listed_players)
+        seat_tallies = [
+            _tally_shoes([scores[index::seat_count] for scores in scores_by_shoe])[0]
+            for index in range(seat_count)
+        ]
+        return replace(
+            create_batch(tally, shoe_range.numbers[-1]),
+            shoe_totals=shoe_totals if self.keep_shoe_totals else None,
+            seat_tallies=seat_tallies,
+            activity=Activity.measure(tables),
+        )
+
+    def _create_tables(
+        self, players: list[PlayerFactory], shoe_range: ShoeRange, records: RangeRecords
+    ) -> TableGroup:
+        terms, shoes = self.config.terms, shoe_range.numbers
+        table_count = self.table_count
+        if shoe_range.is_tail:  # nearly empty tables would only add task switches
+            table_count = min(table_count, -(-len(shoes) // SESSIONS_PER_TABLE))
+        session_count = len(shoes)
+        if self.config.has_reusable_actors and not self.is_recorded:
+            session_count = get_max_session_count(table_count)
+        # The last round is dealt to every seat, as it would be in a longer run.
+        max_hands = shoe_range.max_hands
+        max_rounds = max_hands and -(-max_hands // len(terms.scored_seats))
+        sessions, clock = [], WakeClock(self.start_time_ns)
+        audited_shoe_count = 0
+        if self.config.classes.is_audited:
+            audited_shoe_count = LIVE_AUDIT_HANDS // terms.rules.max_hands_per_shoe
+        for shoe in shoes[:session_count]:
+            session = Session(terms, shoe, players, None, max_rounds)
+            session.classes = self.config.classes
+            session.table_number = (shoe - 1) % table_count + 1
+            if self.record_log:
+                records.record_results(session)
+            if self.record_trace:
+                records.record_messages(session, clock)
+            if shoe <= audited_shoe_count:
+                attach_auditor(session, self.config.classes.get_custom_classes())
+            sessions.append(session)
+        later_shoes = shoes[session_count:]
+        return TableGroup(sessions, later_shoes, clock if self.record_trace else None)
+
+
+def _tally_shoes(scores_by_shoe: list[list[Score]]) -> tuple[Tally, np.ndarray]:
+    """Return the tally of `scores_by_shoe`, and its `shoe_totals` array."""
+    scores = list(chain.from_iterable(scores_by_shoe))
+    hand_counts = np.fromiter(map(len, scores_by_shoe), np.int64)
+    ends = hand_counts.cumsum()
+
+    def sum_by_shoe(field_name: str) -> np.ndarray:
+        amounts = np.fromiter(map(attrgetter(field_name), scores), np.int64)
+        running_totals = np.append(0, amounts.cumsum())
+        return running_totals[ends] - running_totals[ends - hand_counts]
+
+    rows = [sum_by_shoe("won"), sum_by_shoe("bet"), hand_counts]
+    shoe_totals = np.array(rows, np.int64)
+    return Tally(Counter(scores), Moments.from_rows(shoe_totals)), shoe_totals

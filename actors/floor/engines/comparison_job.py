@@ -1,0 +1,72 @@
+"""Plays the same shoes with several players."""
+
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from upcard.actors.floor.engines.batch import ShoeBatch
+from upcard.actors.floor.workers.job import Job, ShoeRange, Worker
+from upcard.actors.results.tally import Moments, Tally
+
+
+@dataclass(frozen=True)
+class ComparisonRange(ShoeRange):
+    """Shoes that the players at `finished_indices` skip."""
+
+    finished_indices: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
+class ComparisonBatch:
+    """Each player's tally, and the moments of all their `shoe_totals` rows.
+
+    A skipped shoe has zero totals, so it adds nothing to any sum or covariance.
+    `differing_shoes` counts, by pair of player indices, the shoes with unequal totals.
+    """
+
+    tallies: list[Tally]
+    joint_moments: Moments
+    differing_shoes: Counter[tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class ComparisonJob:
+    """`jobs` use the same engine, and keep their shoe totals."""
+
+    jobs: list[Job[ShoeBatch]]
+
+    @property
+    def max_range_size(self) -> int:
+        divisor = len(self.jobs) if self.releases_gil else 1
+        return min(job.max_range_size for job in self.jobs) // divisor + 1
+
+    @property
+    def releases_gil(self) -> bool:
+        return self.jobs[0].releases_gil
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Worker[ComparisonBatch]]:
+        async def play_range(shoe_range: ShoeRange) -> ComparisonBatch:
+            finished_indices = getattr(shoe_range, "finished_indices", ())
+            tallies = [Tally()] * len(workers)
+            totals = np.zeros((len(workers), 3, shoe_range.count), np.int64)
+            for index, worker in enumerate(workers):
+                if index not in finished_indices:
+                    batch = await worker(shoe_range)
+                    tallies[index], totals[index] = batch.tally, batch.shoe_totals
+            differing_shoes = Counter(
+                {
+                    (i, j): int((totals[i] != totals[j]).any(axis=0).sum())
+                    for i, j in combinations(range(len(workers)), 2)
+                }
+            )
+            moments = Moments.from_rows(totals.reshape(-1, shoe_range.count))
+            return ComparisonBatch(tallies, moments, differing_shoes)
+
+        async with AsyncExitStack() as stack:
+            workers = [await stack.enter_async_context(job.open()) for job in self.jobs]
+            yield play_range

@@ -1,0 +1,112 @@
+"""The compiled engine: a game's kernel, run in threads."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, Optional, TypeVar
+
+import numpy as np
+from numba.core import event
+
+from upcard.actors.floor.engines.batch import ShoeBatch
+from upcard.actors.floor.workers.job import ShoeRange, Worker
+from upcard.actors.game.definition import GameKernel
+from upcard.actors.game.player_specs import PlayerSpec
+from upcard.actors.game.registry import get_game
+from upcard.actors.results.tally import Moments, Tally
+from upcard.actors.runtime.garbage_collection import defer_garbage_collection
+from upcard.actors.runtime.tasks import run_in_thread
+from upcard.protocol.terms import MAX_HANDS, Terms
+
+T = TypeVar("T")
+
+#: A kernel cannot be interrupted, so each call is limited to about 0.1 s.
+CARDS_PER_CALL = 24_000_000
+MAX_SHOES_PER_CALL = 2**18
+
+#: Ranges for a cluster are this many times larger, to amortize the network latency.
+REMOTE_RANGE_FACTOR = 4
+
+
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    """Calls `callback` when numba first starts to compile."""
+
+    def __init__(self, callback: Optional[Callable[[], None]]) -> None:
+        self.callback = callback
+
+    def on_start(self, _: object) -> None:
+        if self.callback:
+            self.callback()
+            self.callback = None
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class KernelJob(Generic[T]):
+    """The base of the jobs that run a kernel."""
+
+    terms: Terms
+    players: Sequence[PlayerSpec]
+    is_remote: bool = False
+    on_compile: Optional[Callable[[], None]] = None
+    releases_gil = True
+
+    @property
+    def max_range_size(self) -> int:
+        factor = REMOTE_RANGE_FACTOR if self.is_remote else 1
+        return factor * self._count_items_per_call()
+
+    @cached_property
+    def kernel(self) -> GameKernel:
+        create_kernel = get_game(self.terms.rules.game).create_kernel
+        assert create_kernel
+        return create_kernel(self.terms, self.players)
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Worker[T]]:
+        async def worker(shoe_range: ShoeRange) -> T:
+            return await run_in_thread(self._play_range, shoe_range)
+
+        # The first call compiles, in a thread that Ctrl-C does not wait for.
+        listener = _CompileListener(self.on_compile)
+        with event.install_listener(
+            "numba:compile", listener
+        ), defer_garbage_collection():
+            await worker(ShoeRange(1, 1))
+        yield worker
+
+    def _count_items_per_call(self) -> int:
+        """Return the number of shoes or sessions that deal about `CARDS_PER_CALL`."""
+        raise NotImplementedError
+
+    def _play_range(self, shoe_range: ShoeRange) -> T:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class CompiledEngine(KernelJob[ShoeBatch]):
+    """A job that returns a `ShoeBatch`, with the same tally as the actor engine's."""
+
+    keep_shoe_totals: bool = False
+
+    def _count_items_per_call(self) -> int:
+        rules = self.terms.rules
+        cards_per_shoe = rules.shoe_size - rules.reshuffle_below + 6 * rules.seats
+        return min(MAX_SHOES_PER_CALL, CARDS_PER_CALL // cards_per_shoe)
+
+    def _play_range(self, shoe_range: ShoeRange) -> ShoeBatch:
+        shoe_totals = np.zeros((3, shoe_range.count), np.int64)
+        scores = self.kernel.play_shoes(
+            shoe_range.first, shoe_range.max_hands or MAX_HANDS, shoe_totals
+        )
+        if self.terms.rules.max_hands_per_shoe == 1:
+            # Each shoe's totals are those of its score, and few scores are distinct.
+            rows = np.array([(score.won, score.bet, 1) for score in scores], np.int64).T
+            moments = Moments.from_rows(rows, np.array([*scores.values()], np.int64))
+        else:
+            moments = Moments.from_rows(shoe_totals)
+        tally = Tally(scores, moments)
+        return ShoeBatch(tally, shoe_totals if self.keep_shoe_totals else None)

@@ -1,0 +1,1 @@
+"""What a game consists of: its definition, its built-in players, and the registry."""

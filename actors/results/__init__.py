@@ -1,0 +1,1 @@
+"""Tallies, intervals and risk, and the interface that every result has."""

@@ -1,0 +1,235 @@
+"""A card counter's win rate, risk of ruin and Kelly bets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from math import ceil, exp, inf, log
+from typing import Optional
+
+from upcard.actors.results.bet_sizing import BetLimits, compute_growth, maximize_growth
+from upcard.actors.results.count_rows import CountRow, build_count_rows
+from upcard.actors.results.edge_model import fit_edge_model
+from upcard.actors.results.hourly import HourlyFigures, compute_hourly_figures
+from upcard.actors.results.intervals import Interval, compute_interval, encode_interval
+from upcard.actors.results.reportable import (
+    TableRow,
+    build_estimate_columns,
+    describe_estimate,
+    format_repr,
+)
+from upcard.actors.results.tally import HANDS, NET, Tally
+from upcard.protocol.messages import MAX_TRUE_COUNT
+from upcard.protocol.money import DOLLAR
+
+#: Extreme true counts with a lower frequency than this are pooled.
+MIN_FREQUENCY = 0.005
+
+#: SCORE times N0: a $10,000 bankroll times 100 rounds.
+SCORE_SCALE = 1e6
+
+
+@dataclass(frozen=True)
+class KellyRamp:
+    """Cents on each hand by true count, and the expected log growth per round."""
+
+    bets: dict[int, int]
+    growth: float
+
+
+@dataclass(frozen=True)
+class Advantage:
+    """Figures for a `tally` whose scores carry true counts. `unit` is in cents.
+
+    Intervals are 95% intervals. They, and the figures derived from the win rate, are
+    None unless `tally.has_enough_data`.
+    """
+
+    tally: Tally
+    unit: int
+    seat_count: int = 1
+
+    @property
+    def win(self) -> float:
+        """The mean net result of a round, in cents."""
+        return self.tally.moments.compute_ratio((NET, HANDS))
+
+    @property
+    def units_per_100(self) -> float:
+        return 100 * self.win / self.unit
+
+    @property
+    def units_per_100_std_error(self) -> Optional[float]:
+        std_error = self.tally.compute_std_error((NET, HANDS))
+        return None if std_error is None else 100 * std_error / self.unit
+
+    @property
+    def units_per_100_interval(self) -> Optional[Interval]:
+        return compute_interval(self.units_per_100, self.units_per_100_std_error)
+
+    @property
+    def is_winning(self) -> bool:
+        """Whether the whole interval of the win rate is above zero."""
+        interval = self._sharpe_ratio_interval
+        return interval is not None and interval[0] > 0
+
+    @property
+    def _sharpe_ratio(self) -> Optional[float]:
+        """`tally.sharpe_ratio`, or None without enough data."""
+        if not (self.tally.has_enough_data and self.tally.std_dev):
+            return None
+        return self.tally.sharpe_ratio
+
+    @property
+    def _sharpe_ratio_interval(self) -> Optional[Interval]:
+        """The standard deviation's error is negligible beside that of the mean."""
+        ratio = self._sharpe_ratio
+        std_error = self.tally.compute_std_error((NET, HANDS))
+        if ratio is None or std_error is None:
+            return None
+        return compute_interval(ratio, std_error / self.tally.std_dev)
+
+    def _transform_interval(
+        self, function: Callable[[float], float]
+    ) -> Optional[Interval]:
+        """Return the interval of a monotonic `function` of the Sharpe ratio."""
+        if not (interval := self._sharpe_ratio_interval):
+            return None
+        low, high = sorted(map(function, interval))
+        return low, high
+
+    @property
+    def n0(self) -> Optional[float]:
+        """Rounds until the expected win is one standard deviation. None if losing."""
+        ratio = self._sharpe_ratio
+        return _compute_n0(ratio) if ratio and ratio > 0 else None
+
+    @property
+    def n0_interval(self) -> Optional[Interval]:
+        """A limit is infinite if the corresponding win rate is not positive."""
+        return self._transform_interval(_compute_n0)
+
+    @property
+    def score(self) -> Optional[float]:
+        """Dollars per 100 rounds on a $10,000 bankroll, bet at full Kelly."""
+        return SCORE_SCALE / self.n0 if self.n0 else None
+
+    @property
+    def score_interval(self) -> Optional[Interval]:
+        """A limit is 0 if the corresponding win rate is not positive."""
+        return self._transform_interval(lambda ratio: SCORE_SCALE / _compute_n0(ratio))
+
+    @property
+    def signed_score_interval(self) -> Optional[Interval]:
+        """A limit is negative if the corresponding win rate is."""
+        return self._transform_interval(compute_signed_score)
+
+    def risk_of_ruin(self, bankroll: int) -> Optional[float]:
+        """Return the probability of ever losing `bankroll` cents with a fixed unit."""
+        ratio = self._sharpe_ratio
+        return None if ratio is None else self._compute_risk(bankroll, ratio)
+
+    def risk_of_ruin_interval(self, bankroll: int) -> Optional[Interval]:
+        return self._transform_interval(partial(self._compute_risk, bankroll))
+
+    def _compute_risk(self, bankroll: int, sharpe_ratio: float) -> float:
+        return exp(-2 * bankroll * max(0, sharpe_ratio) / self.tally.std_dev)
+
+    def compute_required_bankroll(self, risk: float) -> Optional[int]:
+        """Return the cents, in whole dollars, whose risk of ruin is at most `risk`."""
+        cents = self._compute_bankroll(risk, self._sharpe_ratio or 0)
+        return None if cents == inf else ceil(cents / DOLLAR) * DOLLAR
+
+    def compute_required_bankroll_interval(self, risk: float) -> Optional[Interval]:
+        """A limit is infinite if the corresponding win rate is not positive."""
+        return self._transform_interval(partial(self._compute_bankroll, risk))
+
+    def _compute_bankroll(self, risk: float, sharpe_ratio: float) -> float:
+        if sharpe_ratio <= 0:
+            return inf
+        return -log(risk) * self.tally.std_dev / (2 * sharpe_ratio)
+
+    def compute_hourly(self, hands_per_hour: int) -> Optional[HourlyFigures]:
+        """Return the figures for `hands_per_hour` rounds, including watched ones."""
+        return compute_hourly_figures(self.tally, hands_per_hour)
+
+    def describe_hourly(self, hands_per_hour: int) -> dict[str, object]:
+        """Return the JSON entries for the hourly figures."""
+        hourly = self.compute_hourly(hands_per_hour)
+        return {
+            "hands_per_hour": hands_per_hour,
+            "hourly_win_cents": hourly and hourly.win,
+            "hourly_win_interval": hourly and hourly.win_interval,
+            "hourly_std_dev_cents": hourly and hourly.std_dev,
+            "hourly_std_dev_interval": hourly and hourly.std_dev_interval,
+        }
+
+    def describe_score(self) -> dict[str, object]:
+        """Return the JSON entries for SCORE and N0."""
+        return {
+            "score": self.score,
+            "score_interval": self.score_interval,
+            "n0": self.n0,
+            "n0_interval": encode_interval(self.n0_interval),
+        }
+
+    def describe_risk(self, bankroll: int) -> dict[str, object]:
+        """Return the JSON entries for the risk of losing `bankroll` cents."""
+        return {
+            "risk_of_ruin": self.risk_of_ruin(bankroll),
+            "risk_of_ruin_interval": self.risk_of_ruin_interval(bankroll),
+        }
+
+    def by_true_count(
+        self, low: int = -MAX_TRUE_COUNT, high: int = MAX_TRUE_COUNT
+    ) -> list[CountRow]:
+        """Return one row per true count, with counts clamped to `low` and `high`."""
+        return build_count_rows(self.tally, self.unit, self.seat_count, low, high)
+
+    def list_pooled_rows(self) -> list[CountRow]:
+        """Return `by_true_count`, with the rare counts at each end pooled."""
+        rows = self.by_true_count()
+        common = [row.true_count for row in rows if row.frequency >= MIN_FREQUENCY]
+        return self.by_true_count(common[0], common[-1]) if common else rows
+
+    def compute_kelly_ramp(self, bankroll: int, spread: float) -> Optional[KellyRamp]:
+        """Return the ramp that grows `bankroll` fastest on the rounds that had a bet.
+
+        Bets range from `unit`, the table minimum, to `spread` times that. A count that
+        was only watched has a bet of 0. Returns None if no such ramp has positive
+        growth, or unless the simulated ramp `is_winning`: bets fitted to noisy edges
+        appear to grow even in a losing game.
+        """
+        if not self.is_winning:
+            return None
+        rows = self.list_pooled_rows()
+        low, high = rows[0].true_count, rows[-1].true_count
+        if not (model := fit_edge_model(self.tally, (low, high))):
+            return None
+        limits = BetLimits(self.unit, round(spread * self.unit))
+        bets = maximize_growth(model, bankroll, limits) * (model.frequencies > 0)
+        growth = float(compute_growth(model, bets, bankroll))
+        by_count = {row.true_count: int(bets[row.true_count - low]) for row in rows}
+        return KellyRamp(by_count, growth) if growth > 0 else None
+
+    def build_columns(self) -> TableRow:
+        """Return the win rate, SCORE and N0, which for a loss are 0 and infinite."""
+        units = self.units_per_100, self.units_per_100_interval
+        return {
+            **build_estimate_columns("units_per_100", *units),
+            **build_estimate_columns("score", self.score or 0.0, self.score_interval),
+            **build_estimate_columns("n0", self.n0 or inf, self.n0_interval),
+        }
+
+    def __repr__(self) -> str:
+        units = self.units_per_100, self.units_per_100_interval
+        win_rate = describe_estimate("units per 100", *units, "+.3f")
+        return format_repr(self, f"hands {self.tally.hands:,}", win_rate)
+
+
+def compute_signed_score(sharpe_ratio: float) -> float:
+    """Return SCORE, negated for a negative `sharpe_ratio` so that it is monotonic."""
+    return SCORE_SCALE * sharpe_ratio * abs(sharpe_ratio)
+
+
+def _compute_n0(sharpe_ratio: float) -> float:
+    return 1 / sharpe_ratio**2 if sharpe_ratio > 0 else inf

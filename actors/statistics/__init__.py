@@ -1,1 +1,0 @@
-"""Integer tallies, confidence intervals and risk."""

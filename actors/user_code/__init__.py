@@ -1,0 +1,1 @@
+"""Loads users' classes, and explains their crashes."""
