@@ -21,7 +21,8 @@ LAYERS = [
     "actors.runtime actors.kernels actors.authoring actors.results",
     "actors.game",
     "actors.deck actors.dealer actors.player actors.table",
-    "actors actors.actor actors.shuffling actors.files actors.user_code",
+    "actors.actor actors.shuffling actors.files actors.user_code",
+    "actors",
     "protocol",
 ]
 LAYER_INDEX = {name: i for i, layer in enumerate(LAYERS) for name in layer.split()}

@@ -4,14 +4,9 @@ from typing import Any
 
 import typer
 
-from upcard.actors import BUILT_IN_GAMES, GAME_ALIASES
+from upcard.actors import BUILT_IN_GAMES, GAME_ALIASES, find_plugins
 from upcard.actors.game.definition import Game
-from upcard.actors.game.registry import (
-    find_plugins,
-    get_game,
-    list_game_names,
-    load_plugin,
-)
+from upcard.actors.game.registry import get_game, list_game_names, load_plugin
 from upcard.cli.options.output import JSON_OPTION
 from upcard.cli.registration import create_command_group, register_command
 from upcard.cli.terminal import print_output, print_status, redirect_user_output

@@ -8,14 +8,14 @@ from typing import Any
 
 import cloudpickle
 
-from upcard.actors import BUILT_IN_GAMES
+from upcard.actors import BUILT_IN_GAMES, find_plugins
 from upcard.actors.floor.workers.job import Job
 from upcard.actors.floor.workers.struct_pickling import (
     is_unimportable_struct,
     reduce_struct_class,
 )
 from upcard.actors.game.definition import Game
-from upcard.actors.game.registry import find_plugins, get_game
+from upcard.actors.game.registry import get_game
 from upcard.actors.user_code.loader import Origin, find_origin
 from upcard.actors.user_code.submission import Submission
 from upcard.protocol.errors import InputError
