@@ -1,4 +1,6 @@
-"""Lists the workers and bots that a process has started."""
+"""Lists the workers and bots that a process has started, and waits for them."""
+import time
+
 import psutil
 
 
@@ -18,3 +20,11 @@ def list_workers(process=None):
     """Return the children that are workers, without their watchdogs."""
     children = list_children(process)
     return [child for child in children if "serve_job" in " ".join(child.cmdline())]
+
+
+def wait_until(condition, timeout=60):
+    """Poll `condition`, and fail if it is still false after `timeout` seconds."""
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -12,8 +12,8 @@ import msgspec
 from upcard.actors import bac, blackjack
 from upcard.actors.floor import replay
 from upcard.actors.game.registry import get_game, list_game_names
-from upcard.cli.views.diagrams import render_mermaid
 from upcard.cli.views.formatting import format_setting
+from upcard.cli.views.transcript import render_mermaid
 from upcard.protocol.conversation import INITIAL_STATE, list_message_types
 
 ROOT = Path(__file__).parent.parent

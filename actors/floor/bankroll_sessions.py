@@ -11,7 +11,7 @@ from upcard.actors.floor.workers.run_loop import run_job
 from upcard.actors.floor.workers.scheduler import Scheduler
 from upcard.actors.game.player_specs import Strategy
 from upcard.actors.game.progression import PROGRESSIONS
-from upcard.actors.results.hourly import DEFAULT_HANDS_PER_HOUR, MAX_HANDS_PER_HOUR
+from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR, MAX_HANDS_PER_HOUR
 from upcard.actors.runtime.config import create_run_config, resolve_bet
 from upcard.actors.runtime.tasks import make_blocking
 from upcard.protocol.errors import InputError, quote_value

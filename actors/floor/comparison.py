@@ -13,7 +13,7 @@ from upcard.actors.floor.contenders import (
 )
 from upcard.actors.floor.crew import Crew
 from upcard.actors.floor.engines.comparison_job import ComparisonJob, ComparisonRange
-from upcard.actors.floor.ramp_fitting import compute_fit_rounds, fit_spread_ramp
+from upcard.actors.floor.ramp_search import compute_fit_rounds, fit_spread_ramp
 from upcard.actors.floor.result import Result
 from upcard.actors.floor.simulation import select_default_hands
 from upcard.actors.floor.workers.run_loop import run_job

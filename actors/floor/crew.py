@@ -9,8 +9,7 @@ from upcard.actors.floor.engines.actor_engine import ActorEngine
 from upcard.actors.floor.engines.batch import ShoeBatch
 from upcard.actors.floor.engines.session_job import SessionBatch, SessionJob
 from upcard.actors.floor.workers.cluster import ClusterExecutor
-from upcard.actors.floor.workers.job import Executor, Job
-from upcard.actors.floor.workers.local import LocalExecutor
+from upcard.actors.floor.workers.job import Executor, Job, LocalExecutor
 from upcard.actors.game.registry import get_game, is_installed
 from upcard.actors.runtime.config import RunConfig
 from upcard.protocol.errors import InputError
@@ -90,10 +89,10 @@ class Crew:
         """`config` has a built-in strategy, and terms with a bankroll."""
         if engine == "actors":
             return SessionJob(config, self.tables)
-        from upcard.actors.floor.engines import compiled_sessions  # loads numba
+        from upcard.actors.floor.engines.compiled_engine import CompiledSessionJob
 
         arguments = self._get_kernel_arguments(config)
-        return compiled_sessions.CompiledSessionJob(**arguments)
+        return CompiledSessionJob(**arguments)
 
     def _get_kernel_arguments(self, config: RunConfig) -> dict[str, Any]:
         is_remote = self.cluster is not None

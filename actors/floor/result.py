@@ -6,8 +6,12 @@ from typing import Optional
 
 from upcard.actors.floor.engines.batch import Activity, ShoeBatch
 from upcard.actors.results.advantage import Advantage
-from upcard.actors.results.history import Estimate, History, append_estimate
-from upcard.actors.results.intervals import compute_interval
+from upcard.actors.results.intervals import (
+    Estimate,
+    History,
+    append_estimate,
+    compute_interval,
+)
 from upcard.actors.results.reportable import (
     Reportable,
     TableRow,

@@ -3,11 +3,14 @@
 from dataclasses import dataclass, replace
 from math import ceil, sqrt
 
-from upcard.actors.floor.engines.bankroll_samples import compute_percentiles
-from upcard.actors.floor.engines.session_job import MAX_ROUNDS, SessionBatch
+from upcard.actors.floor.engines.session_job import (
+    MAX_ROUNDS,
+    SessionBatch,
+    compute_percentiles,
+)
 from upcard.actors.game.player_specs import Strategy
+from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR
 from upcard.actors.results.distribution import Distribution
-from upcard.actors.results.hourly import DEFAULT_HANDS_PER_HOUR
 from upcard.actors.results.intervals import Interval, compute_proportion_interval
 from upcard.actors.results.reportable import (
     Reportable,

@@ -8,9 +8,8 @@ from typing import Optional
 from upcard.actors.bot.connection import BotStartupError
 from upcard.actors.files.input import FilePath
 from upcard.actors.floor.crew import MAX_ACTOR_HANDS, MAX_PLAIN_ACTOR_HANDS, Crew
-from upcard.actors.floor.engines.actor_engine import ActorEngine
+from upcard.actors.floor.engines.actor_engine import LOCATION_COLUMNS, ActorEngine
 from upcard.actors.floor.engines.batch import ShoeBatch
-from upcard.actors.floor.engines.range_records import LOCATION_COLUMNS
 from upcard.actors.floor.result import Result
 from upcard.actors.floor.workers.run_loop import run_job
 from upcard.actors.floor.workers.scheduler import Scheduler

@@ -1,6 +1,7 @@
 """95% confidence intervals for means, proportions and percentiles."""
 
 from collections import Counter
+from dataclasses import dataclass
 from math import ceil, floor, inf, sqrt
 from statistics import NormalDist
 from typing import Optional
@@ -87,3 +88,26 @@ def encode_interval(interval: Optional[Interval]) -> Optional[list[Optional[floa
     if interval is None:
         return None
     return [None if abs(limit) == inf else limit for limit in interval]
+
+
+#: The minimum ratio of hands between retained estimates.
+MIN_SPACING = 1.05
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The mean and its standard error after `hands` hands."""
+
+    hands: int
+    mean: float
+    std_error: Optional[float]
+
+
+History = tuple[Estimate, ...]
+
+
+def append_estimate(history: History, estimate: Estimate) -> History:
+    """Return `history` ending in `estimate`, thinned to a few hundred entries."""
+    if len(history) > 1 and history[-1].hands < MIN_SPACING * history[-2].hands:
+        history = history[:-1]
+    return (*history, estimate)

@@ -12,7 +12,7 @@ from upcard.actors.runtime.actor_classes import create_actor_classes
 from upcard.actors.runtime.session import Session
 from upcard.actors.runtime.session_tasks import SessionTasks
 from upcard.actors.runtime.tasks import open_nursery
-from upcard.actors.testing.arguments import resolve_player_factory, validate_roles
+from upcard.actors.testing.scripts import resolve_player_factory, validate_roles
 from upcard.protocol.messages import DEALER, Message, SeatMessage
 from upcard.protocol.terms import Terms
 

@@ -17,9 +17,8 @@ from upcard.actors.results.reportable import format_repr
 from upcard.actors.runtime.actor_classes import ActorClasses, create_actor_classes
 from upcard.actors.runtime.session import Session
 from upcard.actors.runtime.session_tasks import run_sessions
-from upcard.actors.testing.arguments import resolve_player_factory
-from upcard.actors.testing.fault_injector import FaultInjector
-from upcard.actors.testing.faults import Fault
+from upcard.actors.testing.faults import Fault, FaultInjector
+from upcard.actors.testing.scripts import resolve_player_factory
 from upcard.protocol.errors import (
     DeadlockError,
     InputError,

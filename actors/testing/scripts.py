@@ -1,12 +1,19 @@
 """Deterministic test inputs: a stacked shoe, and Players that follow a script."""
 
 from collections import deque
+from collections.abc import Iterable
 from functools import partial
 from typing import Optional
 
-from upcard.actors.game.registry import list_games
-from upcard.actors.player import PlayerFactory
-from upcard.protocol.errors import ProtocolError
+from upcard.actors.game.registry import get_game, list_games
+from upcard.actors.player import PlayerFactory, validate_player_factory
+from upcard.actors.runtime.session import get_role_names
+from upcard.protocol.errors import (
+    InputError,
+    ProtocolError,
+    join_alternatives,
+    quote_value,
+)
 from upcard.protocol.messages import Question
 from upcard.protocol.money import DOLLAR
 from upcard.protocol.rules import Rules
@@ -44,3 +51,22 @@ def scripted(*answers: str) -> PlayerFactory:
     candidates = [game.script_support for game in list_games() if game.script_support]
     support = max(candidates, key=lambda each: len(set(each.answers) & set(answers)))
     return partial(support.create_player, get_answer)
+
+
+def validate_roles(roles: Iterable[object], terms: Terms, parameter: str) -> None:
+    valid_roles = get_role_names(terms.rules.seats)
+    for role in roles:
+        if role not in valid_roles:
+            expected = join_alternatives(map(repr, valid_roles))
+            raise InputError(f"must be {expected}, not {quote_value(role)}", parameter)
+
+
+def resolve_player_factory(
+    player: Optional[PlayerFactory], terms: Terms
+) -> PlayerFactory:
+    """Return `player` after validating it, or the game's default Player."""
+    game = get_game(terms.rules.game)
+    if player is None:
+        return game.default_player
+    validate_player_factory(player, game.player_class, game.name)
+    return player

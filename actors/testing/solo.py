@@ -7,7 +7,7 @@ from upcard.actors.player import PlayerFactory
 from upcard.actors.runtime.actor_classes import create_actor_classes
 from upcard.actors.runtime.driver import Driver
 from upcard.actors.runtime.session import Session
-from upcard.actors.testing.arguments import resolve_player_factory, validate_roles
+from upcard.actors.testing.scripts import resolve_player_factory, validate_roles
 from upcard.protocol.messages import DEALER, Answer, Message, get_player_role
 from upcard.protocol.terms import Terms
 

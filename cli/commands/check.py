@@ -66,8 +66,11 @@ def register_check_command(app: typer.Typer, game: Game[Any]) -> None:
         """Grade Dealers, Decks, Players and bots. Exits 1 on failure."""
         from upcard.actors.testing import examine, examine_dealer, examine_deck
         from upcard.actors.testing.dealer_checks import Case
-        from upcard.cli.views.grades import print_findings, print_grades
-        from upcard.cli.views.submissions import describe_submission
+        from upcard.cli.views.grades import (
+            build_submission_json,
+            print_findings,
+            print_grades,
+        )
 
         has_rules = any(map(is_option_given, ["preset", *game.rulebook.settings]))
         for name in ("answers", "bet", "bankroll", "rounds"):
@@ -108,15 +111,15 @@ def register_check_command(app: typer.Typer, game: Game[Any]) -> None:
         rows = []
         for source in dealer:
             findings = examine_dealer(source, game, rules, case=case, timeout=timeout)
-            rows.append(describe_submission(game, "dealer", source, findings, rules))
+            rows.append(build_submission_json(game, "dealer", source, findings, rules))
         for source in deck:
             findings = examine_deck(source, game, rules, timeout=timeout)
-            rows.append(describe_submission(game, "deck", source, findings, rules))
+            rows.append(build_submission_json(game, "deck", source, findings, rules))
         for source in player:
             results = examine(source, game, timeout=timeout, discard_output=True)
-            rows.append(describe_submission(game, "player", source, results))
+            rows.append(build_submission_json(game, "player", source, results))
         for each in bots:
-            rows.append(describe_submission(game, "bot", each, examine(each, game)))
+            rows.append(build_submission_json(game, "bot", each, examine(each, game)))
         passed = all(row["passed"] for row in rows)
         if json:
             print_json({"game": game.name, "passed": passed, "submissions": rows})

@@ -18,8 +18,11 @@ from upcard.cli.options.players import (
 from upcard.cli.options.shuffling import CARDS_OPTION, RNG_OPTION, parse_seed
 from upcard.cli.options.values import parse_integer_option
 from upcard.cli.registration import create_command_group, register_command
-from upcard.cli.views.diagrams import render_mermaid, render_text_diagram
-from upcard.cli.views.transcript import render_transcript
+from upcard.cli.views.transcript import (
+    render_mermaid,
+    render_text_diagram,
+    render_transcript,
+)
 from upcard.protocol.errors import InputError, RunError, UpcardError
 from upcard.protocol.terms import Rng
 from upcard.protocol.trace import Line

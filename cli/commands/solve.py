@@ -74,7 +74,7 @@ def solve_blackjack(
 ) -> None:
     """Compute basic strategy and its return, or the cost of a chart's mistakes."""
     from upcard.actors.strategy.solver import solve, solver
-    from upcard.cli.views.solutions.blackjack import render_analysis, render_move_values
+    from upcard.cli.views.solutions import render_analysis, render_move_values
 
     if save and save.lower().endswith((".xlsx", ".xls")):
         raise InputError("the output format is CSV; use a .csv file", "save")
@@ -155,7 +155,7 @@ def solve_bac(
     rules: Any = BAC_RULE_OPTIONS,
 ) -> None:
     """Compute each side's exact probability and return over all deals."""
-    from upcard.cli.views.solutions.bac import render_solution
+    from upcard.cli.views.solutions import render_solution
 
     _reject_cut_card(rules)
     _check_composition_fits(rules, composition)

@@ -17,7 +17,6 @@ from upcard.cli.options.output import JSON_OPTION, MERMAID_OPTION
 from upcard.cli.options.trace_filters import FILTER_OPTIONS
 from upcard.cli.registration import create_command_group, register_command
 from upcard.cli.terminal import print_lines, print_output, print_status
-from upcard.cli.views.diagrams import render_mermaid, render_text_diagram
 from upcard.cli.views.formatting import format_rules_and_seed
 from upcard.cli.views.printing import print_json
 from upcard.cli.views.traces import (
@@ -26,7 +25,11 @@ from upcard.cli.views.traces import (
     print_trace_statistics,
     print_verdict,
 )
-from upcard.cli.views.transcript import render_numbered_transcript
+from upcard.cli.views.transcript import (
+    render_mermaid,
+    render_numbered_transcript,
+    render_text_diagram,
+)
 from upcard.protocol.trace import Line
 
 app = create_command_group("trace", "upcard trace show run.jsonl")

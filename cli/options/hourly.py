@@ -9,7 +9,7 @@ def _parse_hands_per_hour(
         "100", "--hands-per-hour", "N", "Rounds per hour, for hourly figures."
     )
 ) -> int:
-    from upcard.actors.results.hourly import MAX_HANDS_PER_HOUR
+    from upcard.actors.results.advantage import MAX_HANDS_PER_HOUR
 
     return parse_integer_option(
         "hands_per_hour", hands_per_hour, maximum=MAX_HANDS_PER_HOUR

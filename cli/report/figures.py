@@ -15,7 +15,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from upcard.actors.results.history import Estimate
+from upcard.actors.results.intervals import Estimate
 from upcard.actors.results.tally import Z_95
 
 GREEN, RED, BLUE, GREY = "#15803d", "#b91c1c", "#1d4ed8", "#55615b"

@@ -12,8 +12,7 @@ import jinja2
 import matplotlib.style
 
 from upcard.cli.report.figures import STYLE
-from upcard.cli.report.plots import create_plots
-from upcard.cli.views.dispatch import render_result
+from upcard.cli.report.plots import create_plots, render_result
 from upcard.cli.views.document import ChartCell, Document, Table
 from upcard.protocol import __version__
 

@@ -1,7 +1,9 @@
 """Writes the viewer, with its data, styles and scripts inlined."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple, Optional
 
 import jinja2
 
@@ -10,9 +12,16 @@ from upcard.actors.files.output import write_text
 from upcard.actors.records.excerpt import Excerpt
 from upcard.cli.terminal import escape_text
 from upcard.cli.viewer.data import build_page_data
-from upcard.cli.viewer.notices import Notice, list_notices
-from upcard.cli.views.formatting import format_rules_and_seed
+from upcard.cli.views.formatting import format_count, format_rules_and_seed
 from upcard.protocol import __version__
+
+
+class Notice(NamedTuple):
+    """`kind` lists CSS classes. `line_number` is the step to link to, if any."""
+
+    kind: str
+    text: str
+    line_number: Optional[int] = None
 
 
 def write_page(path: FilePath, excerpt: Excerpt, title: str) -> list[Notice]:
@@ -39,3 +48,36 @@ def write_page(path: FilePath, excerpt: Excerpt, title: str) -> list[Notice]:
     )
     write_text(path, html)
     return notices
+
+
+def list_notices(excerpt: Excerpt) -> Iterator[Notice]:
+    line_numbers = {step.line_number for step in excerpt.steps}
+    for kind, title, finding in (
+        ("error failure", "Run failed", excerpt.failure),
+        ("error", "First violation", excerpt.violation),
+    ):
+        if finding:
+            text = f"{title} at line {finding.line_number}: {finding.description}"
+            if finding.line_number in line_numbers:
+                yield Notice(kind, text, finding.line_number)
+            else:
+                yield Notice(kind, f"{text}. The filters exclude that line.")
+    if not (excerpt.is_complete or excerpt.violation or excerpt.failure):
+        yield Notice("warning", "The trace is incomplete: it has no end-of-run marker.")
+    if not excerpt.steps:
+        yield Notice("warning", "No message matches.")
+    elif excerpt.omits_earlier or excerpt.omits_later:
+        yield Notice("warning", _describe_part(excerpt))
+
+
+def _describe_part(excerpt: Excerpt) -> str:
+    lines = [(step.line_number, step.line) for step in excerpt.steps if step.line]
+    (first, first_line), (last, last_line) = lines[0], lines[-1]
+    example = f"{max(2, first - len(lines))}-{first - 1}"
+    if excerpt.omits_later:
+        example = f"{last + 1}-{last + len(lines)}"
+    return (
+        f"This page holds {format_count(len(lines), 'message')} of a longer trace: "
+        f"lines {first} to {last}, shoes {first_line.shoe} to {last_line.shoe}. For "
+        f"another part, run upcard trace view with --shoe, or with --line {example}."
+    )

@@ -3,17 +3,18 @@
 from typing import Optional
 
 from upcard.actors.floor import Comparison, Result
-from upcard.actors.floor.differences import Difference
+from upcard.actors.floor.comparison_result import Difference
 from upcard.actors.results.intervals import Interval
 from upcard.actors.results.tally import MIN_SHOES, Z_95
 from upcard.cli.views.counting import is_losing
 from upcard.cli.views.document import Document, Table
-from upcard.cli.views.estimates import WITHHELD, format_interval
 from upcard.cli.views.formatting import (
+    WITHHELD,
     build_run_metadata,
     choose_decimals,
     format_count,
     format_headline,
+    format_interval,
     format_percent,
     format_rules,
     format_speed,

@@ -6,14 +6,12 @@ from math import inf
 from typing import NamedTuple, Optional
 
 from upcard.actors.floor import Result
-from upcard.actors.results.advantage import Advantage
+from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR, Advantage
 from upcard.actors.results.count_rows import CountRow
-from upcard.actors.results.hourly import DEFAULT_HANDS_PER_HOUR
 from upcard.actors.results.intervals import Interval, compute_interval
 from upcard.actors.results.tally import Z_95
 from upcard.cli.views.document import Table
-from upcard.cli.views.estimates import WITHHELD, format_interval
-from upcard.cli.views.formatting import format_percent
+from upcard.cli.views.formatting import WITHHELD, format_interval, format_percent
 from upcard.protocol.money import format_dollars
 
 LOSING_NOTE = (

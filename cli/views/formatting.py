@@ -1,5 +1,6 @@
 """Formats numbers, rules and run metadata as text."""
 
+from collections.abc import Callable
 from math import floor
 from typing import Optional
 
@@ -138,3 +139,13 @@ def build_run_metadata(
         **build_rule_notes(rules, bet),
         "Seed": str(seed) if rng == "splitmix" else f"{seed}, with {rng}",
     }
+
+
+#: Replaces an estimate that has no interval.
+WITHHELD = "too little data"
+
+
+def format_interval(
+    interval: Optional[tuple[float, float]], format_value: Callable[[float], str]
+) -> str:
+    return " to ".join(map(format_value, interval)) if interval else WITHHELD

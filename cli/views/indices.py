@@ -16,7 +16,7 @@ from upcard.actors.strategy.indices import IndexAnalysis, IndexPlay
 from upcard.actors.strategy.indices.shoes import REFERENCE_RAMP
 from upcard.cli.views.document import ChartCell, Document, Table
 from upcard.cli.views.formatting import format_rules
-from upcard.cli.views.solutions.blackjack import list_legend_entries
+from upcard.cli.views.solutions import list_legend_entries
 from upcard.protocol.blackjack.rules import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 
 LETTER_BY_MOVE = {SURRENDER: "R", SPLIT: "P", DOUBLE: "D", STAND: "S", HIT: "H"}

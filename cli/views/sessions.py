@@ -7,11 +7,11 @@ from upcard.actors.results.distribution import Distribution
 from upcard.actors.results.intervals import Interval
 from upcard.actors.strategy.counting.ramp import FLAT_RAMP
 from upcard.cli.views.document import Document, Table
-from upcard.cli.views.estimates import format_interval
 from upcard.cli.views.formatting import (
     build_run_metadata,
     format_count,
     format_headline,
+    format_interval,
     format_speed,
 )
 from upcard.protocol.money import MAX_MONEY, format_dollars

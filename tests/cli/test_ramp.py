@@ -5,7 +5,7 @@ import trio
 
 from upcard.actors import blackjack
 from upcard.actors.floor import Crew, find_ramp, simulate
-from upcard.actors.floor.ramp_fitting import fit_spread_ramp
+from upcard.actors.floor.ramp_search import fit_spread_ramp
 from upcard.actors.strategy.counting.ramp import Ramp
 from upcard.protocol.errors import InputError
 

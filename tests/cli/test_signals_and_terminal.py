@@ -3,25 +3,15 @@ import json
 import os
 import pty
 import signal
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
-from child_processes import list_workers
+from child_processes import list_workers, wait_until
 
 from upcard.actors.floor import Crew, simulate
 from upcard.actors.records.tools import check_trace
-
-WAIT_TIMEOUT_SECONDS = 60
-
-
-def wait_until(predicate):
-    deadline = time.monotonic() + WAIT_TIMEOUT_SECONDS
-    while not predicate():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def count_lines(path):

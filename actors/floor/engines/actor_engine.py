@@ -1,6 +1,9 @@
 """The actor engine: one session for each shoe, at concurrent tables."""
 
+import os
+import platform
 import time
+import zlib
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -12,7 +15,6 @@ from operator import attrgetter
 import numpy as np
 
 from upcard.actors.floor.engines.batch import Activity, ShoeBatch
-from upcard.actors.floor.engines.range_records import RangeRecords
 from upcard.actors.floor.multiplexing.table_group import (
     SESSIONS_PER_TABLE,
     TableGroup,
@@ -23,11 +25,14 @@ from upcard.actors.floor.multiplexing.wake_clock import WakeClock
 from upcard.actors.floor.workers.job import ShoeRange, Worker
 from upcard.actors.player import PlayerFactory
 from upcard.actors.records.auditor import LIVE_AUDIT_HANDS, attach_auditor
+from upcard.actors.records.log import LogEntry, escape_formula
+from upcard.actors.records.writer import encode_json, join_lines
 from upcard.actors.results.tally import Moments, Tally
 from upcard.actors.runtime.config import RunConfig
-from upcard.actors.runtime.session import Session
+from upcard.actors.runtime.session import Interceptor, Session
 from upcard.protocol.errors import RunError
-from upcard.protocol.messages import Score
+from upcard.protocol.messages import Message, Score, Send, Settled
+from upcard.protocol.trace import Line
 
 #: A range's log and trace are held in memory, so a recorded range is limited to this.
 MAX_RECORDED_HANDS = 8_800
@@ -103,7 +108,10 @@ class ActorEngine:
         )
 
     def _create_tables(
-        self, players: list[PlayerFactory], shoe_range: ShoeRange, records: RangeRecords
+        self,
+        players: list[PlayerFactory],
+        shoe_range: ShoeRange,
+        records: "RangeRecords",
     ) -> TableGroup:
         terms, shoes = self.config.terms, shoe_range.numbers
         table_count = self.table_count
@@ -148,3 +156,88 @@ def _tally_shoes(scores_by_shoe: list[list[Score]]) -> tuple[Tally, np.ndarray]:
     rows = [sum_by_shoe("won"), sum_by_shoe("bet"), hand_counts]
     shoe_totals = np.array(rows, np.int64)
     return Tally(Counter(scores), Moments.from_rows(shoe_totals)), shoe_totals
+
+
+#: The log columns that locate a hand, so that it can be replayed.
+LOCATION_COLUMNS = ("shoe", "shoe_round", "seat")
+
+
+class RangeRecords:
+    """Sessions must be added in shoe order, and each must play one shoe."""
+
+    def __init__(self, config: RunConfig) -> None:
+        self._config = config
+        self._results_by_shoe: dict[int, list[Settled]] = {}
+        self._lines_by_shoe: dict[int, list[bytes]] = {}
+
+    def record_results(self, session: Session) -> None:
+        results = self._results_by_shoe[session.first_shoe] = []
+        session.on_settled = results.append
+
+    def record_messages(self, session: Session, clock: WakeClock) -> None:
+        lines = self._lines_by_shoe[session.first_shoe] = []
+        session.interceptor = record_timed_messages(lines, clock)
+
+    def take_trace_data(self, last_shoe: int, compress: bool) -> bytes:
+        """Return the lines up to the end of `last_shoe`, and discard all lines."""
+        shoes = self._lines_by_shoe.items()
+        lines = chain.from_iterable(each for shoe, each in shoes if shoe <= last_shoe)
+        data = join_lines(lines, compress)
+        for _, shoe_lines in shoes:
+            shoe_lines.clear()  # a reference cycle would delay freeing them
+        return data
+
+    def build_log_entries(self, last_shoe: int) -> list[LogEntry]:
+        config = self._config
+        get_values, seats = config.classes.game.get_log_values, config.listed_players
+        scored_seats = config.terms.scored_seats
+        seat_values: list[tuple[object, ...]] = [
+            (i + 1, escape_formula(seats[i].name)) if seats else (i + 1,)
+            for i in range(config.terms.rules.seats)
+        ]
+        return [
+            (
+                score.bet,
+                score.won,
+                (*get_values(result, i), shoe, round, *seat_values[i]),
+            )
+            for shoe, results in self._results_by_shoe.items()
+            if shoe <= last_shoe
+            for round, result in enumerate(results, 1)
+            for i, score in enumerate(result.scores)
+            if i in scored_seats
+        ]
+
+
+def record_timed_messages(encoded_lines: list[bytes], clock: WakeClock) -> Interceptor:
+    """Return an interceptor that appends each line, with its time, as JSON."""
+    return lambda *route: partial(_encode_and_send, encoded_lines, clock, *route)
+
+
+def _encode_and_send(
+    encoded_lines: list[bytes],
+    clock: WakeClock,
+    session: Session,
+    sender: str,
+    receiver: str,
+    send: Send,
+    message: Message,
+) -> None:
+    state = session.table
+    line = Line(
+        session.table_number,
+        state.shoe,
+        state.round,
+        sender,
+        receiver,
+        message,
+        clock.wake_time or clock.read_time(),
+        None if encoded_lines else _compute_worker_id(),
+    )
+    encoded_lines.append(encode_json(line))
+    send(message)
+
+
+def _compute_worker_id() -> int:
+    """Return a number for this process, without the text of its host name."""
+    return zlib.crc32(os.fsencode(f"{platform.node()} {os.getpid()}"))

@@ -1,7 +1,7 @@
 """The interface between a job and the executors that can run it."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from typing import Optional, Protocol, TypeVar
 
@@ -51,3 +51,15 @@ class Executor(Protocol):
 
     def open(self, job: Job[T]) -> AbstractAsyncContextManager[Sequence[Worker[T]]]:
         """Yield workers for `job` that can run concurrently, and then stop them."""
+
+
+@dataclass(frozen=True)
+class LocalExecutor:
+    """A `worker_count` above 1 suits a job whose worker releases the GIL in threads."""
+
+    worker_count: int
+
+    @asynccontextmanager
+    async def open(self, job: Job[T]) -> AsyncIterator[Sequence[Worker[T]]]:
+        async with job.open() as worker:
+            yield [worker] * self.worker_count

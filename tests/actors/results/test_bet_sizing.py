@@ -7,8 +7,12 @@ import pytest
 
 from upcard.actors.results import bet_sizing
 from upcard.actors.results.advantage import Advantage
-from upcard.actors.results.bet_sizing import BetLimits
-from upcard.actors.results.edge_model import EdgeModel, fit_edge_model, fit_isotonic
+from upcard.actors.results.bet_sizing import (
+    BetLimits,
+    EdgeModel,
+    fit_edge_model,
+    fit_isotonic,
+)
 from upcard.actors.results.tally import HANDS, Moments, Tally
 from upcard.protocol.messages import Score
 

@@ -6,13 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-
-
-def wait_until(condition, timeout=60):
-    deadline = time.monotonic() + timeout
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+from child_processes import wait_until
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from upcard.actors.testing.dealer_checks import run_case
 from upcard.cli.main import run
 from upcard.protocol.errors import InputError, ProtocolError
 
-EXAMPLES = Path(__file__).parents[2] / "docs/examples"
+EXAMPLES = Path(__file__).parents[3] / "docs/examples"
 SWAP_INDEX = "self.random.randrange(index, len(cards))"
 
 

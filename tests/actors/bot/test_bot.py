@@ -13,7 +13,7 @@ from upcard.actors.records.tools import check_trace
 from upcard.actors.testing import check_player
 from upcard.protocol.errors import InputError, RunError
 
-EXAMPLES_DIRECTORY = Path(__file__).parents[2] / "docs" / "examples"
+EXAMPLES_DIRECTORY = Path(__file__).parents[3] / "docs" / "examples"
 PYTHON_BOT = Bot(shlex.join([sys.executable, str(EXAMPLES_DIRECTORY / "bot.py")]))
 NODE_BOT = Bot(shlex.join(["node", str(EXAMPLES_DIRECTORY / "bot.js")]))
 requires_node = pytest.mark.skipif(

@@ -1,4 +1,4 @@
-from upcard.cli.views.outcomes import build_outcome_table
+from upcard.cli.views.simulation import build_outcome_table
 
 
 def test_losses_include_busts_and_surrenders():

@@ -1,9 +1,10 @@
-"""Renders the results of `upcard solve blackjack`: returns, charts and mistakes."""
+"""Renders the results of `upcard solve`: returns, charts and mistakes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
-from typing import Union
+from typing import Optional, Union
 
+from upcard.actors.bac.solver import Solution
 from upcard.actors.strategy.charts.chart import (
     CODE_BY_CELL,
     ROWS,
@@ -23,10 +24,10 @@ from upcard.cli.views.formatting import (
     format_return_sentence,
     format_rules,
 )
-from upcard.cli.views.solutions.shoe import build_effects_table, describe_composition
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.cards import Card
+from upcard.protocol.composition import COMPOSITION_LABELS, Composition
 from upcard.protocol.money import format_dollars
 
 CODE_DESCRIPTIONS = {
@@ -226,3 +227,61 @@ def _build_dealer_table(analysis: Analysis) -> Table:
     ]
     header = ("Up", *map(str.title, DEALER_OUTCOMES))
     return Table(header, rows, title="The dealer's final hand")
+
+
+def render_solution(solution: Solution) -> Document:
+    best_mean = max(solution.mean.values())
+    best_sides = " or ".join(
+        side.title() for side, mean in solution.mean.items() if mean == best_mean
+    )
+    rows = [
+        (
+            side.title(),
+            f"{deal_count:,}",
+            f"{solution.probability[side]:.9f}",
+            format_percent(solution.mean[side], 7),
+        )
+        for side, deal_count in solution.ways.items()
+    ]
+    tables = [Table(("Side", "Deals won", "Probability", "Return"), rows)]
+    if solution.effects_of_removal:
+        effects = {
+            label: list(effect.values()) if effect else None
+            for label, effect in solution.effects_of_removal.items()
+        }
+        tables.append(build_effects_table([*map(str.title, solution.mean)], effects))
+    shoe = describe_composition(solution.composition)
+    return Document(
+        f"The best bet is {best_sides}. {format_return_sentence(best_mean)}",
+        [
+            *solution.rules.list_warnings(),
+            f"Figures are exact, over all {solution.deals:,} deals from "
+            f"{'a fresh shoe' if solution.is_full_shoe else shoe}"
+            f"{format_bet_clause(solution.bet)}.",
+            *build_rule_notes(solution.rules, solution.bet).values(),
+        ],
+        tables,
+        {"Rules": format_rules(solution.rules)},
+    )
+
+
+def describe_composition(composition: Composition) -> str:
+    """Return a phrase such as `a shoe of 20 cards (A: 2, 2: 0, ...)`."""
+    counts = map("{}: {}".format, COMPOSITION_LABELS, composition)
+    return f"a shoe of {sum(composition):,} cards ({', '.join(counts)})"
+
+
+def build_effects_table(
+    headings: Sequence[str], effects: Mapping[str, Optional[Sequence[float]]]
+) -> Table:
+    """Return a row for each card label in `effects`, with a value for each heading."""
+    rows = [
+        (label, *(format_percent(value, 6) for value in values))
+        if values
+        else (label, *["-"] * len(headings))
+        for label, values in effects.items()
+    ]
+    note = "Each effect is the change in return from removing one such card."
+    if None in effects.values():
+        note += " A dash means that the shoe has none, or would become too small."
+    return Table(("Card", *headings), rows, title="Effects of removal", note=note)

@@ -3,13 +3,13 @@ import asyncio
 import os
 import signal
 import sys
-import time
 from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
 import trio
+from child_processes import wait_until
 
 from upcard.actors import blackjack
 from upcard.actors.bot import Bot
@@ -22,7 +22,7 @@ from upcard.protocol.blackjack.messages import Turn
 from upcard.protocol.errors import InputError, ProtocolError, RunError
 
 HARD_16_TERMS = stacked(blackjack.rules(), "T 7 6 T")
-BOT_SOURCE = (Path(__file__).parents[2] / "docs/examples/bot.py").read_text()
+BOT_SOURCE = (Path(__file__).parents[3] / "docs/examples/bot.py").read_text()
 EAGER_SOURCE = """from upcard.actors.blackjack import Player
 from settings import LIMIT
 class P(Player):
@@ -181,13 +181,6 @@ def test_check_fails_on_a_hang_or_exit(upcard, write, statement, problem, on_imp
     )
     assert result.status == 1 and f"FAIL classroom rules: {problem}" in result.out
     assert "1 of 15 checks failed, and 14 skipped." in result.out
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def is_running(pid):

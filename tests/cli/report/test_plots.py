@@ -13,13 +13,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from upcard.actors import bac, blackjack
 from upcard.actors.floor import Contender, Crew, Sessions, compare, find_ramp
-from upcard.actors.floor.engines.bankroll_samples import BankrollSample
-from upcard.actors.floor.engines.session_job import SessionBatch
-from upcard.actors.results.history import Estimate
+from upcard.actors.floor.engines.session_job import BankrollSample, SessionBatch
+from upcard.actors.results.intervals import Estimate
 from upcard.cli.report.figures import plot_bars, plot_convergence
 from upcard.cli.report.page import render_page
-from upcard.cli.report.plots import create_plots
-from upcard.cli.views.dispatch import render_result
+from upcard.cli.report.plots import create_plots, render_result
 from upcard.protocol.terms import Terms
 
 CASINO = blackjack.rules("casino")

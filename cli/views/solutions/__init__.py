@@ -1,1 +1,0 @@
-"""Views of exact solutions, with one module for each game."""
