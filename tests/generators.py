@@ -8,9 +8,14 @@ from hypothesis import strategies as st
 from upcard.actors import bac, blackjack
 from upcard.actors.strategy.charts.chart import CELL_BY_CODE, Chart, iterate_cell_keys
 from upcard.actors.strategy.counting.counter import CardCounter
-from upcard.actors.strategy.counting.method import DECK_UNITS, ROUNDINGS, CountMethod
 from upcard.actors.strategy.counting.ramp import Ramp
-from upcard.actors.strategy.counting.system import TRUE_COUNTS, CountingSystem
+from upcard.actors.strategy.counting.system import (
+    DECK_UNITS,
+    ROUNDINGS,
+    TRUE_COUNTS,
+    CountingSystem,
+    CountMethod,
+)
 from upcard.protocol.cards import FULL_DECK
 from upcard.protocol.terms import MAX_SEATS, MAX_SEED
 

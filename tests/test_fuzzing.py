@@ -11,8 +11,8 @@ from published import PUBLISHED_COUNT_FILE, SURRENDER, create_chart
 from upcard.actors import blackjack
 from upcard.actors.floor import simulate
 from upcard.actors.strategy.charts.reader import read_chart
+from upcard.actors.strategy.counting.count_file import load_counting_system
 from upcard.actors.strategy.counting.ramp import Ramp
-from upcard.actors.strategy.counting.reader import load_counting_system
 from upcard.protocol.cards import parse_cards
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import parse_money

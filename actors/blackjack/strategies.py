@@ -12,15 +12,17 @@ from upcard.actors.blackjack.players import ChartPlayer, Player
 from upcard.actors.files.input import FilePath
 from upcard.actors.game import player_specs as specs
 from upcard.actors.results.reportable import format_repr
-from upcard.actors.strategy.chart_loader import create_built_in_chart, load_chart
+from upcard.actors.strategy.chart_loader import (
+    create_built_in_chart,
+    load_chart,
+    split_chart_paths,
+)
 from upcard.actors.strategy.charts.chart import Chart
-from upcard.actors.strategy.charts.sources import split_chart_paths
-from upcard.actors.strategy.counting.built_in import find_built_in_system
 from upcard.actors.strategy.counting.counter import CardCounter, build_count_tables
 from upcard.actors.strategy.counting.ramp import FLAT_RAMP, Ramp
-from upcard.actors.strategy.counting.resolution import resolve_counting_system
-from upcard.actors.strategy.counting.system import CountingSystem
+from upcard.actors.strategy.counting.system import CountingSystem, find_built_in_system
 from upcard.actors.strategy.indices.plays import IndexSelection
+from upcard.actors.strategy.indices.selection import resolve_counting_system
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.errors import InputError
 from upcard.protocol.messages import MAX_TRUE_COUNT
@@ -258,7 +260,7 @@ def strategy(
         system = resolve_counting_system(count, table_rules, indices, **method_options)
     name = " + ".join(map(str, sources))
     name += f", counting {system.name}" if system else ""
-    if system and (phrases := system.describe_method(rules.decks)):
+    if system and (phrases := system.list_method_phrases(rules.decks)):
         name += f" ({', '.join(phrases)})"
     paths = [part for source in sources for part in split_chart_paths(source)]
     paths += [] if count is None else [str(count)]

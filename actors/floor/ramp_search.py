@@ -21,7 +21,12 @@ from upcard.actors.results.bet_sizing import (
     maximize_score,
 )
 from upcard.actors.runtime.tasks import make_blocking
-from upcard.actors.strategy.counting.ramp import FLAT_RAMP, MAX_BET_UNITS, Ramp, Step
+from upcard.actors.strategy.counting.ramp import (
+    FLAT_RAMP,
+    MAX_BET_UNITS,
+    Ramp,
+    RampStep,
+)
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR, MAX_BET, MAX_MONEY, format_dollars
 from upcard.protocol.parsing import parameter_context, parse_integer
@@ -186,9 +191,9 @@ def build_ramp(model: EdgeModel, bets: np.ndarray, is_in_dollars: bool) -> Ramp:
     """Return the shortest ramp that makes `bets` at the counts of `model`."""
     changes = (np.flatnonzero(np.diff(bets)) + 1).tolist()
     if not changes:
-        return Ramp((Step(0, int(bets[0])),), is_in_dollars)
+        return Ramp((RampStep(0, int(bets[0])),), is_in_dollars)
     indices = [changes[0] - 1, *changes]
-    steps = (Step(int(model.counts[index]), int(bets[index])) for index in indices)
+    steps = (RampStep(int(model.counts[index]), int(bets[index])) for index in indices)
     return Ramp(tuple(steps), is_in_dollars)
 
 

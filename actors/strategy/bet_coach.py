@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Optional
 
-from upcard.actors.strategy.counting.built_in import BUILT_IN_SYSTEMS
-from upcard.actors.strategy.counting.ramp import Ramp, Step
-from upcard.actors.strategy.counting.system import CountingSystem
+from upcard.actors.strategy.counting.ramp import Ramp, RampStep
+from upcard.actors.strategy.counting.system import BUILT_IN_SYSTEMS, CountingSystem
 from upcard.protocol.cards import FULL_DECK
 from upcard.protocol.errors import InputError
 from upcard.protocol.messages import MAX_TRUE_COUNT, BetRequest
@@ -25,13 +24,13 @@ def build_default_ramp(system: CountingSystem, decks: int) -> Ramp:
     covariance = sum(system.get_tag(card) * hi_lo.get_tag(card) for card in FULL_DECK)
     scale = float(covariance / sum(hi_lo.get_tag(card) ** 2 for card in FULL_DECK))
     pivot = system.compute_pivot(decks)
-    steps: dict[int, Step] = {}
+    steps: dict[int, RampStep] = {}
     for hi_lo_count, units in HI_LO_UNITS.items():
         count = hi_lo_count * scale
         if not system.is_balanced:
             count = pivot + (count - system.deck_sum) * decks / 2
         threshold = max(-MAX_TRUE_COUNT, min(round(count), MAX_TRUE_COUNT))
-        steps.setdefault(threshold, Step(threshold, units))
+        steps.setdefault(threshold, RampStep(threshold, units))
     return Ramp(tuple(sorted(steps.values())))
 
 

@@ -22,7 +22,7 @@ _create_solver = lru_cache(maxsize=1)(Solver)  # `?` and the review share a shoe
 
 
 @dataclass(frozen=True)
-class Situation:
+class DecisionContext:
     """A decision, and what else its value depends on.
 
     `has_funds` is whether the seat can match its bet, which an Offer does not state.
@@ -57,15 +57,15 @@ class Coach:
         self.decision_count = self.mistake_count = 0
         self.total_cost_cents = 0.0
 
-    def compute_response_values(self, situation: Situation) -> dict[str, float]:
+    def compute_response_values(self, context: DecisionContext) -> dict[str, float]:
         """Return each response's expected value per $1 bet, in descending order.
 
         The result is empty if too few cards are unseen to finish the round.
         """
-        request = situation.request
+        request = context.request
         hand, upcard = request.hand, request.upcard
         try:
-            shoe = self._get_solver(situation)
+            shoe = self._get_solver(context)
             all_values = shoe.move_values(hand, upcard, isinstance(request, Offer))
         except InputError:
             return {}
@@ -74,19 +74,19 @@ class Coach:
         if request.offer == "insurance":
             values = {YES: shoe.compute_insurance_value(hand), NO: 0.0}
         else:
-            moves = self.rules.get_legal_moves(hand, upcard, 1, situation.has_funds)
+            moves = self.rules.get_legal_moves(hand, upcard, 1, context.has_funds)
             values = {YES: all_values[SURRENDER], NO: max(all_values[m] for m in moves)}
         return dict(sorted(values.items(), key=lambda item: -item[1]))
 
     def review_decision(
-        self, situation: Situation, response: str, bet_cents: int
+        self, context: DecisionContext, response: str, bet_cents: int
     ) -> Optional[Advice]:
         """Record `response`, and return advice if it was a mistake."""
         self.decision_count += 1
-        chart_response = self._get_chart_response(situation)
+        chart_response = self._get_chart_response(context)
         if response == chart_response:
             return None
-        values = self.compute_response_values(situation)
+        values = self.compute_response_values(context)
         if not values or values[response] == max(values.values()):
             return None
         # A counter should learn the index play, provided that it would have helped.
@@ -99,14 +99,14 @@ class Coach:
         self.total_cost_cents += cost_cents
         return Advice(better_response, cost_cents)
 
-    def _get_solver(self, situation: Situation) -> Solver:
+    def _get_solver(self, context: DecisionContext) -> Solver:
         """Return a solver for the unseen cards, plus this hand and the upcard."""
-        if situation.discards is None:
+        if context.discards is None:
             return solver(self.rules)
-        request = situation.request
+        request = context.request
         counts = Counter(card.pips for card in FULL_DECK * self.rules.decks)
         counts.update(card.pips for card in [*request.hand.cards, request.upcard])
-        counts.subtract(card.pips for card in [*situation.discards, *request.seen])
+        counts.subtract(card.pips for card in [*context.discards, *request.seen])
         return _create_solver(self.rules, tuple(counts[pips] for pips in range(1, 11)))
 
     @cached_property
@@ -120,17 +120,15 @@ class Coach:
             self._system.build_charts(basic_chart) if self._system else {0: basic_chart}
         )
 
-    def _get_chart_response(self, situation: Situation) -> str:
-        request, chart = situation.request, self._charts_by_count[situation.true_count]
+    def _get_chart_response(self, context: DecisionContext) -> str:
+        request, chart = context.request, self._charts_by_count[context.true_count]
         hand, upcard = request.hand, request.upcard
         if isinstance(request, Turn):
             return chart.select_move(hand, upcard, request.moves)
         if request.offer == "insurance":
-            accepts = self._system and self._system.takes_insurance(
-                situation.true_count
-            )
+            accepts = self._system and self._system.takes_insurance(context.true_count)
         else:
             accepts = chart.surrenders_early(
-                self.rules, hand, upcard, situation.has_funds
+                self.rules, hand, upcard, context.has_funds
             )
         return YES if accepts else NO

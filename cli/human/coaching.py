@@ -16,7 +16,7 @@ from upcard.protocol.messages import BetRequest
 from upcard.protocol.money import DOLLAR, format_dollars
 
 if TYPE_CHECKING:
-    from upcard.actors.strategy.coach import Coach, Situation
+    from upcard.actors.strategy.coach import Coach, DecisionContext
 
 
 @dataclass(frozen=True)
@@ -107,13 +107,13 @@ class SeatCoach:
 
     def _build_situation(
         self, request: DecisionRequest, has_funds: bool
-    ) -> "Situation":
-        from upcard.actors.strategy.coach import Situation
+    ) -> "DecisionContext":
+        from upcard.actors.strategy.coach import DecisionContext
 
         if not self.count:
-            return Situation(request, has_funds)
+            return DecisionContext(request, has_funds)
         true_count = self.count.counter.get_true_count(request.seen)
-        return Situation(request, has_funds, self.count.discards, true_count)
+        return DecisionContext(request, has_funds, self.count.discards, true_count)
 
 
 def _format_score(correct_count: int, total: int, noun: str) -> str:

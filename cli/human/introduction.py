@@ -17,7 +17,7 @@ def describe_training(training: Training, terms: Terms, decks: int) -> list[Styl
     lines = []
     if training.count:
         system = training.count.system
-        if phrases := system.describe_method(decks):
+        if phrases := system.list_method_phrases(decks):
             lines.append(f"Count: {', '.join([system.name, *phrases])}.")
         if ramp := training.ramp:
             unit = f", in units of {format_dollars(terms.min_bet)}"

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Optional
 
-from upcard.actors.strategy.counting.method import DECK_UNITS, ROUNDINGS
-from upcard.actors.strategy.counting.resolution import DEFAULT_INDEX_COUNT
+from upcard.actors.strategy.counting.system import DECK_UNITS, ROUNDINGS
+from upcard.actors.strategy.indices.selection import DEFAULT_INDEX_COUNT
 from upcard.cli.options.declaration import declare_group, declare_option
 from upcard.protocol.errors import join_alternatives
 

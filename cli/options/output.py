@@ -9,7 +9,7 @@ import click
 
 from upcard.actors.bot import Bot
 from upcard.actors.files.output import check_outputs
-from upcard.actors.strategy.charts.sources import split_chart_paths
+from upcard.actors.strategy.chart_loader import split_chart_paths
 from upcard.actors.user_code.loader import resolve_reference
 from upcard.cli.options.declaration import declare_flag, declare_group, declare_option
 from upcard.cli.options.seats import BOT_PREFIX, PLAYER_PREFIX, select_seat_values

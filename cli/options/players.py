@@ -10,7 +10,7 @@ from upcard.actors import bac, blackjack
 from upcard.actors.bot import Bot
 from upcard.actors.game.definition import Game
 from upcard.actors.player import PlayerFactory
-from upcard.actors.strategy.counting.built_in import BUILT_IN_SYSTEMS
+from upcard.actors.strategy.counting.system import BUILT_IN_SYSTEMS
 from upcard.actors.user_code.loader import load_class
 from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS, ActorClassOptions
 from upcard.cli.options.counting import COUNTING_OPTIONS, CountingOptions

@@ -8,7 +8,7 @@ from typing import Any, List, Optional
 
 from upcard.actors.bot import Bot
 from upcard.actors.game.definition import Game
-from upcard.actors.strategy.charts.sources import split_chart_paths
+from upcard.actors.strategy.chart_loader import split_chart_paths
 from upcard.actors.user_code.loader import load_class
 from upcard.cli.options.declaration import declare_group, declare_option
 from upcard.cli.terminal import redirect_user_output

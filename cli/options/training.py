@@ -7,7 +7,7 @@ from typing import Any, Optional
 from upcard.actors.strategy.bet_coach import build_default_ramp, validate_ramp
 from upcard.actors.strategy.counting.configuration import configure_counting_system
 from upcard.actors.strategy.counting.ramp import Ramp
-from upcard.actors.strategy.counting.resolution import resolve_counting_system
+from upcard.actors.strategy.indices.selection import resolve_counting_system
 from upcard.cli.human.coaching import Training
 from upcard.cli.human.counting import TableCount
 from upcard.cli.options.counting import (

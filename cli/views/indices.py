@@ -45,7 +45,7 @@ def render_indices(analysis: IndexAnalysis) -> Document:
         f"Gains are modelled, over basic strategy, with bets of {REFERENCE_RAMP} "
         "by Hi-Lo's scale of true counts.",
     ]
-    if phrases := system.describe_method(analysis.rules.decks):
+    if phrases := system.list_method_phrases(analysis.rules.decks):
         sentences.insert(1, f"Method: {', '.join(phrases)}.")
     tables = [_build_play_table(plays, system)] if plays else []
     tags = ", ".join(f"{key}: {tag}" for key, tag in system.get_tags_by_key().items())

@@ -28,8 +28,7 @@ from upcard.actors.floor import Crew, sessions, simulate
 from upcard.actors.game.progression import PROGRESSIONS
 from upcard.actors.strategy.chart_loader import create_built_in_chart
 from upcard.actors.strategy.charts.chart import CELL_BY_CODE, Chart, iterate_cell_keys
-from upcard.actors.strategy.counting.method import CountMethod
-from upcard.actors.strategy.counting.system import TRUE_COUNTS
+from upcard.actors.strategy.counting.system import TRUE_COUNTS, CountMethod
 from upcard.protocol.bac.rules import SIDES
 from upcard.protocol.errors import InputError
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from upcard.actors.records.tools import check_trace
-from upcard.actors.strategy.counting.reader import load_counting_system
+from upcard.actors.strategy.counting.count_file import load_counting_system
 
 SIMULATE = "simulate blackjack --rules casino --engine actors --seed 1"
 HI_LO = "--count hi-lo --indices none"

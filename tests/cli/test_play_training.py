@@ -4,7 +4,7 @@ import pytest
 from upcard.actors import blackjack
 from upcard.actors.player import SeatAssignment
 from upcard.actors.strategy.bet_coach import build_default_ramp
-from upcard.actors.strategy.counting.built_in import BUILT_IN_SYSTEMS
+from upcard.actors.strategy.counting.system import BUILT_IN_SYSTEMS
 from upcard.cli.human.blackjack import HumanBlackjackPlayer
 from upcard.cli.human.coaching import Training
 from upcard.cli.human.counting import TableCount

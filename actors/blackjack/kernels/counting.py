@@ -15,7 +15,7 @@ from numpy import uint64
 from upcard.actors.blackjack.counting_player import CountingPlan
 from upcard.actors.kernels.compiler import inline_kernel_function, kernel_function
 from upcard.actors.kernels.shoe import CARD_BUFFER_SIZE
-from upcard.actors.strategy.counting.method import compute_count
+from upcard.actors.strategy.counting.counter import compute_count
 from upcard.protocol.cards import FULL_DECK, Card
 from upcard.protocol.messages import MAX_TRUE_COUNT
 
@@ -41,7 +41,7 @@ CACHED_KEY_COUNT = 2 * FIRST_KEY
 UNROLL_COUNT = 8
 
 
-class Counting(NamedTuple):
+class KernelCounter(NamedTuple):
     """A counter's tables, and the buffers of one thread."""
 
     play_increments: np.ndarray  # [card byte]
@@ -62,7 +62,7 @@ def list_bets(plan: CountingPlan) -> list[tuple[int, int]]:
     return [*plan.bets.values(), *[(0, 1)] * LEVEL_COUNT]
 
 
-def create_counting(plan: CountingPlan) -> Counting:
+def create_kernel_counter(plan: CountingPlan) -> KernelCounter:
     def tabulate_increments(tags: dict[Card, int]) -> np.ndarray:
         table = np.zeros(256, np.int64)
         table[[CARD_BYTES[card] for card in tags]] = list(tags.values())
@@ -70,7 +70,7 @@ def create_counting(plan: CountingPlan) -> Counting:
 
     tables, wong_in, wong_out = plan.tables, plan.wong_in, plan.wong_out
     constants = tables.shoe_size, tables.scale, tables.deck_unit, tables.rounding
-    return Counting(
+    return KernelCounter(
         play_increments=tabulate_increments(tables.play_tags),
         bet_increments=tabulate_increments(tables.bet_tags),
         hand_counts=np.array([count for _, count in list_bets(plan)], np.int64),
@@ -84,7 +84,7 @@ def create_counting(plan: CountingPlan) -> Counting:
     )
 
 
-def copy_buffers(counting: Optional[Counting]) -> Optional[Counting]:
+def copy_buffers(counting: Optional[KernelCounter]) -> Optional[KernelCounter]:
     """Return `counting` for another thread.
 
     Threads can share `level_cache`, since they all write the same value to an element.
@@ -115,7 +115,11 @@ def accumulate_keys(
 
 @inline_kernel_function
 def extend_keys(
-    counting: Counting, cards: np.ndarray, start: int, stop: int, forgotten_count: int
+    counting: KernelCounter,
+    cards: np.ndarray,
+    start: int,
+    stop: int,
+    forgotten_count: int,
 ) -> None:
     """Extend the keys over `cards[start:stop]`, less the first `forgotten_count` cards.
 
@@ -138,7 +142,7 @@ def compute_level(method: np.ndarray, key: int) -> int:
 
 
 @inline_kernel_function
-def get_level(counting: Counting, key: int) -> Any:
+def get_level(counting: KernelCounter, key: int) -> Any:
     """Return the level for `key`. The cache saves three divisions."""
     is_cacheable = uint64(key) < uint64(CACHED_KEY_COUNT)
     if is_cacheable and counting.level_cache[uint64(key)]:

@@ -14,9 +14,9 @@ import numpy as np
 from upcard.actors.blackjack.kernels.automaton import build_automaton
 from upcard.actors.blackjack.kernels.counting import (
     CARD_BYTES,
-    Counting,
+    KernelCounter,
     copy_buffers,
-    create_counting,
+    create_kernel_counter,
 )
 from upcard.actors.blackjack.kernels.interleaved import (
     InterleavedShoes,
@@ -62,7 +62,7 @@ def run_shoes(
     max_hands: int,
     cards: np.ndarray,
     seat_count: Optional[int],
-    counting: Optional[Counting],
+    counting: Optional[KernelCounter],
     seat_state: np.ndarray,
     shoe_totals: np.ndarray,
     outcome_counts: np.ndarray,
@@ -124,7 +124,7 @@ def run_sessions(
     shoe_config: ShoeConfig,
     cards: np.ndarray,
     seat_count: int,
-    counting: Optional[Counting],
+    counting: Optional[KernelCounter],
     bankroll: Bankroll,
     seat_state: np.ndarray,
 ) -> None:
@@ -160,7 +160,7 @@ class BlackjackKernel:
         assert isinstance(rules, Rules)
         self.shoe_config = create_shoe_config(terms, CARD_BYTES if plan else None)
         self.tables = build_lookup_tables(terms, strategy, other_players)
-        self.counting = create_counting(plan) if plan else None
+        self.counting = create_kernel_counter(plan) if plan else None
         self.seat_count = rules.seats
         max_own_seat_count = strategy.ramp.max_hand_count if plan else 1
         self.has_several_seats = max(rules.seats, max_own_seat_count) > 1

@@ -11,7 +11,7 @@ from numpy import uint64
 from upcard.actors.blackjack.kernels.counting import (
     LEVEL_COUNT,
     PIPS_MASK,
-    Counting,
+    KernelCounter,
     extend_keys,
     get_level,
 )
@@ -77,7 +77,7 @@ def play_rounds(
     shuffled_count: int,
     max_hands: int,
     multi_seat_count: Optional[int],
-    counting: Optional[Counting],
+    counting: Optional[KernelCounter],
     bankroll: Optional[Bankroll],
     session: int,
     seat_state: np.ndarray,

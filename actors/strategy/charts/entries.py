@@ -7,13 +7,13 @@ from typing import NamedTuple, Optional
 
 from upcard.actors.strategy.charts.chart import Row
 from upcard.actors.strategy.charts.grammar import (
+    format_invalid_text,
     is_label,
     normalize_text,
     parse_label,
     parse_pair_number,
     remove_surrender_prefix,
 )
-from upcard.actors.strategy.charts.spreadsheet_errors import describe_invalid_text
 from upcard.protocol.errors import InputError, quote_value
 
 #: Numbers that label a pair by its total, and cannot be a rank.
@@ -103,4 +103,4 @@ def _parse_rows(entry: Entry, label: str, are_pairs_by_total: bool) -> list[Row]
     cause = "is not a hand"
     if entry.heading and is_label(label):
         cause += f" in a table of {entry.heading} hands"
-    raise InputError(describe_invalid_text(entry.label, f"{cause}; {hint}"))
+    raise InputError(format_invalid_text(entry.label, f"{cause}; {hint}"))

@@ -5,14 +5,16 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Optional
 
-from upcard.actors.strategy.charts.codes import is_code, is_row_code, normalize_code
 from upcard.actors.strategy.charts.grammar import (
+    find_spreadsheet_error,
+    is_code,
     is_label,
+    is_row_code,
+    normalize_code,
     normalize_text,
     parse_heading,
     parse_label,
 )
-from upcard.actors.strategy.charts.spreadsheet_errors import find_spreadsheet_error
 from upcard.protocol.errors import InputError, quote_value
 
 #: The number of codes that identifies a row of plays, even without a valid label.
@@ -63,7 +65,7 @@ def is_legend(fields: list[str]) -> bool:
     )
 
 
-def describes_rules(text: str) -> bool:
+def mentions_rules(text: str) -> bool:
     """Return whether `text` is about the game, as `6 decks` and `H17 DAS` are."""
     return bool(re.search(RULE_PATTERN, normalize_text(text)))
 

@@ -1,16 +1,35 @@
-"""Reads chart files in common layouts. Ambiguous input is an error."""
+"""Reads chart files into a chart. Ambiguous or incomplete input is an error."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from upcard.actors.files.input import FilePath, file_context
-from upcard.actors.strategy.charts.builder import build_chart
-from upcard.actors.strategy.charts.chart import Chart
-from upcard.actors.strategy.charts.entries import Entry, Role, resolve_rows
-from upcard.actors.strategy.charts.grammar import find_heading_in_name
+from upcard.actors.strategy.charts.chart import (
+    CELL_BY_CODE,
+    CODE_BY_CELL,
+    ROWS,
+    UPCARDS,
+    Cell,
+    CellKey,
+    Chart,
+    Row,
+    format_pips,
+)
+from upcard.actors.strategy.charts.entries import (
+    Entry,
+    Role,
+    location_context,
+    resolve_rows,
+)
+from upcard.actors.strategy.charts.grammar import (
+    find_heading_in_name,
+    normalize_code,
+    parse_code,
+)
 from upcard.actors.strategy.charts.grids import Grid, read_grids, split_sheet_name
 from upcard.actors.strategy.charts.scanner import scan_grid
-from upcard.protocol.errors import InputError
+from upcard.protocol.blackjack.rules import SURRENDER
+from upcard.protocol.errors import InputError, quote_value
 
 MAX_FILES = 10
 MAX_ENTRIES = 10_000  # in one file; a complete chart has 380
@@ -51,3 +70,142 @@ def _read_entries(path: str, grids: list[Grid], is_partial_chart: bool) -> list[
             "10 and A, or with columns named hand, upcard and play"
         )
     return entries
+
+
+#: The normalized codes that select or decline surrender in a surrender table.
+SURRENDER_CODES = ("y", "r", "true")
+NO_SURRENDER_CODES = ("n", "false")
+
+
+def build_chart(entries: list[Entry], double_after_split: bool, source: str) -> Chart:
+    """Return the chart for `entries`. `source` names their files in an error."""
+    has_explicit_ds = any(
+        entry.role is Role.PLAY and normalize_code(entry.code) == "ds"
+        for entry in entries
+    )
+    builder = _ChartBuilder(double_after_split, has_explicit_ds)
+    _apply_entries(entries, Role.PLAY, builder.add_play)
+    _apply_entries(entries, Role.COMMENTED_OUT, builder.check_replacement)
+    _apply_entries(entries, Role.DEFAULT, builder.add_default)
+    builder.check_upcards()
+    with location_context(source):
+        builder.fill_outer_rows()
+    _apply_entries(entries, Role.SURRENDER, builder.add_surrender)
+    cells = {
+        (row, upcard): builder.cells[row, upcard] for row in ROWS for upcard in UPCARDS
+    }
+    return Chart(cells, builder.list_assumptions())
+
+
+def _apply_entries(
+    entries: list[Entry], role: Role, apply: Callable[[Entry, Row], None]
+) -> None:
+    for entry in entries:
+        if entry.role is role:
+            cell_name = (
+                f"{quote_value(entry.label)} against {format_pips(entry.upcard)}"
+            )
+            with location_context(f"{entry.location}: {cell_name}"):
+                for row in entry.rows:
+                    apply(entry, row)
+
+
+class _ChartBuilder:
+    """Accumulates cells, and records their locations for error messages."""
+
+    def __init__(self, double_after_split: bool, has_explicit_ds: bool) -> None:
+        self.double_after_split = double_after_split
+        self.has_explicit_ds = has_explicit_ds
+        self.cells: dict[CellKey, Cell] = {}
+        self.locations: dict[CellKey, str] = {}
+        self.assumed_ds_rows: set[Row] = set()
+
+    def _parse_cell(self, entry: Entry, row: Row) -> Cell:
+        return parse_code(
+            entry.code, row, self.double_after_split, self.has_explicit_ds
+        )
+
+    def _create_conflict_error(self, code: str, key: CellKey) -> InputError:
+        location = self.locations.get(key, "the default row").replace(": ", ", ", 1)
+        return InputError(
+            f"{code} for {key[0]} conflicts with "
+            f"{CODE_BY_CELL[self.cells[key]]} in {location}"
+        )
+
+    def add_play(self, entry: Entry, row: Row) -> None:
+        key, cell = (row, entry.upcard), self._parse_cell(entry, row)
+        if self.cells.setdefault(key, cell) != cell:
+            raise self._create_conflict_error(CODE_BY_CELL[cell], key)
+        self.locations.setdefault(key, entry.location)
+        if cell == CELL_BY_CODE["Ds"] and normalize_code(entry.code) == "d":
+            self.assumed_ds_rows.add(row)
+
+    def add_default(self, entry: Entry, row: Row) -> None:
+        if (row, entry.upcard) not in self.cells:
+            self.add_play(entry, row)
+
+    def check_replacement(self, entry: Entry, row: Row) -> None:
+        if (row, entry.upcard) not in self.cells:
+            raise InputError(
+                f"the only row for {row} is commented out; remove the # or the row"
+            )
+
+    def add_surrender(self, entry: Entry, row: Row) -> None:
+        """Prefix the existing cell with surrender if `entry` selects it."""
+        key, code = (row, entry.upcard), normalize_code(entry.code)
+        if not code:
+            return
+        cell = self.cells[key]
+        play = cell or self.cells[row.total_row, entry.upcard]
+        fallback = tuple(move for move in play if move != SURRENDER)
+        surrender_cell = (SURRENDER, *fallback)
+        if code in NO_SURRENDER_CODES:
+            new_cell = cell if SURRENDER not in cell else fallback
+        elif code in SURRENDER_CODES:
+            new_cell = surrender_cell
+        else:
+            new_cell = self._parse_cell(entry, row)
+        if new_cell not in (cell, surrender_cell) or new_cell not in CODE_BY_CELL:
+            raise self._create_conflict_error(quote_value(entry.code), key)
+        if new_cell != cell:
+            self.cells[key], self.locations[key] = new_cell, entry.location
+
+    def check_upcards(self) -> None:
+        """Raise `InputError` if a hand has plays against only some upcards."""
+        for (row, _), location in self.locations.items():
+            missing = [pips for pips in UPCARDS if (row, pips) not in self.cells]
+            if missing:
+                upcards = ", ".join(map(format_pips, missing))
+                raise InputError(f"{location}: {row} has no play against {upcards}")
+
+    def fill_outer_rows(self) -> None:
+        """Add default cells outside the range of the parsed rows of each kind."""
+        for kind in ("hard", "soft", "pair"):
+            rows = [row for row in ROWS if row.kind == kind]
+            parsed = [index for index, row in enumerate(rows) if (row, 2) in self.cells]
+            if not parsed and kind != "pair":
+                raise InputError(
+                    f"there are no rows for {kind} totals outside a surrender table; "
+                    "if they are in another file, specify both, as in hard.csv+soft.csv"
+                )
+            # High pairs have no safe default, so pair rows must extend to aces.
+            end_index = len(rows) if kind == "pair" else parsed[-1]
+            for index, row in enumerate(rows):
+                if parsed and parsed[0] < index < end_index and index not in parsed:
+                    raise InputError(f"there is no row for {_format_row(row)}")
+                code = "N" if kind == "pair" else "H" if index < parsed[0] else "S"
+                for upcard in UPCARDS:
+                    self.cells.setdefault((row, upcard), CELL_BY_CODE[code])
+
+    def list_assumptions(self) -> list[str]:
+        if not self.assumed_ds_rows:
+            return []
+        rows = ", ".join(map(str, sorted(self.assumed_ds_rows)))
+        return [
+            f"The chart's D on {rows} is read as Ds (double, else stand). "
+            "Write Dh or Ds to specify it."
+        ]
+
+
+def _format_row(row: Row) -> str:
+    return f"{row} (A,{row.number - 11})" if row.kind == "soft" else str(row)

@@ -3,23 +3,22 @@
 from typing import Optional
 
 from upcard.actors.strategy.charts.chart import UPCARDS, format_pips
-from upcard.actors.strategy.charts.codes import is_code
 from upcard.actors.strategy.charts.entries import Entry, Role, location_context
-from upcard.actors.strategy.charts.grammar import is_label, parse_heading
+from upcard.actors.strategy.charts.grammar import is_code, is_label, parse_heading
 from upcard.actors.strategy.charts.grids import Grid
-from upcard.actors.strategy.charts.headers import (
-    SURRENDER_UPCARDS,
-    find_list_header,
-    find_matrix_headers,
-)
-from upcard.actors.strategy.charts.list_table import ListTable
-from upcard.actors.strategy.charts.matrix_table import MatrixTable
 from upcard.actors.strategy.charts.notes import (
     check_note,
     find_heading,
     find_title_heading,
     is_separator,
     parse_instruction,
+)
+from upcard.actors.strategy.charts.tables import (
+    SURRENDER_UPCARDS,
+    ListTable,
+    MatrixTable,
+    find_list_header,
+    find_matrix_headers,
 )
 from upcard.protocol.errors import InputError
 

@@ -8,9 +8,8 @@ from xml.etree import ElementTree
 
 import openpyxl
 
-from upcard.actors.strategy.charts.codes import is_code
 from upcard.actors.strategy.charts.entries import location_context
-from upcard.actors.strategy.charts.grammar import parse_rank
+from upcard.actors.strategy.charts.grammar import is_code, parse_rank
 from upcard.protocol.errors import InputError, quote_value, suggest_choice
 
 MAX_SHEETS, MAX_ROWS, MAX_COLUMNS = 20, 1000, 100

@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import Union
 
 from upcard.actors.files.input import FilePath
-from upcard.actors.strategy.counting.method_options import apply_method_options
-from upcard.actors.strategy.counting.reader import load_counting_system
-from upcard.actors.strategy.counting.system import CountingSystem
+from upcard.actors.strategy.counting.count_file import load_counting_system
+from upcard.actors.strategy.counting.system import CountingSystem, apply_method_options
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.errors import InputError
 from upcard.protocol.messages import MAX_TRUE_COUNT

@@ -6,14 +6,41 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 from math import lcm
 
-from upcard.actors.strategy.counting.method import (
-    DECK_UNITS,
-    NO_DIVISION,
-    ROUNDINGS,
-    compute_count,
-)
-from upcard.actors.strategy.counting.system import CountingSystem
+from upcard.actors.strategy.counting.system import DECK_UNITS, ROUNDINGS, CountingSystem
 from upcard.protocol.cards import FULL_DECK, Card
+from upcard.protocol.messages import MAX_TRUE_COUNT
+
+#: Indices into `ROUNDINGS`.
+FLOOR, TRUNCATE, ROUND = range(3)
+
+#: The `deck_unit` of an unbalanced count, which is not divided by the unseen decks.
+NO_DIVISION = 0
+
+
+def compute_count(
+    running_count: int,
+    cards_seen: int,
+    shoe_size: int,
+    scale: int,
+    deck_unit: int,
+    rounding: int,
+) -> int:
+    """Return the count for a `running_count` in multiples of 1 / `scale`, clamped.
+
+    Both engines use this. An exhausted shoe is refilled, so a card is always unseen.
+    """
+    numerator, denominator = running_count, scale
+    if deck_unit != NO_DIVISION:
+        unseen_count = shoe_size - cards_seen % shoe_size
+        unit_count = max(1, (2 * unseen_count + deck_unit) // (2 * deck_unit))
+        numerator, denominator = 52 * running_count, scale * unit_count * deck_unit
+    if rounding == ROUND:
+        count = (2 * numerator + denominator) // (2 * denominator)
+    elif rounding == TRUNCATE and numerator < 0:
+        count = -(-numerator // denominator)
+    else:
+        count = numerator // denominator
+    return max(-MAX_TRUE_COUNT, min(MAX_TRUE_COUNT, count))
 
 
 @dataclass(frozen=True)

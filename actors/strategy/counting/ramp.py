@@ -14,7 +14,7 @@ MAX_BET_UNITS = 1000
 MAX_RAMP_LENGTH = 2000  # characters
 
 
-class Step(NamedTuple):
+class RampStep(NamedTuple):
     """From `true_count` up, bet `amount` on each of `hand_count` adjacent seats."""
 
     true_count: int
@@ -29,7 +29,7 @@ class Ramp:
     Amounts are in cents if `is_in_dollars`, and otherwise in units.
     """
 
-    steps: tuple[Step, ...]
+    steps: tuple[RampStep, ...]
     is_in_dollars: bool = False
 
     @staticmethod
@@ -44,7 +44,7 @@ class Ramp:
             raise InputError(f"must be at most {MAX_RAMP_LENGTH:,} characters")
         if not tokens:
             raise InputError("must have 1 to 101 count:units steps, as in 0:1,1:2,2:4")
-        steps: dict[int, Step] = {}
+        steps: dict[int, RampStep] = {}
         for token in tokens:
             step = _parse_step(token, is_in_dollars="$" in text)
             if step.true_count in steps:
@@ -86,7 +86,7 @@ class Ramp:
     def __str__(self) -> str:
         return ",".join(map(self._format_step, self.steps))
 
-    def _format_step(self, step: Step) -> str:
+    def _format_step(self, step: RampStep) -> str:
         amount = str(step.amount)
         if self.is_in_dollars:
             amount = "$" + format_decimal(step.amount).removesuffix(".00")
@@ -94,7 +94,7 @@ class Ramp:
         return f"{step.true_count}:{hands}{amount}"
 
 
-def _parse_step(token: str, is_in_dollars: bool) -> Step:
+def _parse_step(token: str, is_in_dollars: bool) -> RampStep:
     match = re.fullmatch(r"([^:]*):(?:(.*?)[xX×])?(.*)", token)
     if not match:
         raise InputError(f"{quote_value(token)} is not count:units, as in 2:4")
@@ -113,7 +113,7 @@ def _parse_step(token: str, is_in_dollars: bool) -> Step:
             raise InputError("must be $0, or from $1 to $1,000,000")
     except InputError as error:
         raise InputError(f"in {quote_value(token)}, the {field_name} {error}") from None
-    return Step(true_count, amount, hand_count)
+    return RampStep(true_count, amount, hand_count)
 
 
 def fit_bet(amount: int, hand_count: int, funds: int) -> tuple[int, int]:
@@ -126,4 +126,4 @@ def fit_bet(amount: int, hand_count: int, funds: int) -> tuple[int, int]:
     return min(amount, funds), max(1, funds // amount)
 
 
-FLAT_RAMP = Ramp((Step(0, 1),))
+FLAT_RAMP = Ramp((RampStep(0, 1),))

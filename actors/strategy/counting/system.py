@@ -1,10 +1,13 @@
-"""A counting system: its tags, and the indices at which it changes a chart."""
+"""A counting system: its tags, its indices, and its method of finding the count."""
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Optional, Union
 
+from upcard.actors.files.input import FilePath
 from upcard.actors.results.reportable import format_repr
 from upcard.actors.strategy.charts.chart import (
     PAIR_ROW_BY_TOTAL,
@@ -14,12 +17,30 @@ from upcard.actors.strategy.charts.chart import (
     format_pips,
 )
 from upcard.actors.strategy.counting.index import IndexTables, apply_indices
-from upcard.actors.strategy.counting.method import CountMethod
 from upcard.protocol.cards import FULL_DECK, Card
+from upcard.protocol.errors import InputError
 from upcard.protocol.messages import MAX_TRUE_COUNT
+from upcard.protocol.parsing import parameter_context, parse_choice, parse_integer
 
 RED_SEVEN_KEY = "red-7"
 TRUE_COUNTS = range(-MAX_TRUE_COUNT, MAX_TRUE_COUNT + 1)
+METHOD_OPTIONS = ("true_count", "deck_estimate", "initial_count", "side_count")
+MAX_INITIAL_COUNT = 1000
+ROUNDINGS = ("floor", "truncate", "round")
+
+
+#: The multiple to which each estimate rounds the number of unseen cards.
+DECK_UNITS = {"exact": 1, "half": 26, "full": 52}
+
+
+@dataclass(frozen=True)
+class CountMethod:
+    """An `initial_count` of None is the system's usual one."""
+
+    rounding: str = "floor"
+    deck_estimate: str = "exact"
+    initial_count: Optional[int] = None
+    counts_aces: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,7 +116,7 @@ class CountingSystem:
             options["side_count"] = "aces"
         return options
 
-    def describe_method(self, decks: int) -> list[str]:
+    def list_method_phrases(self, decks: int) -> list[str]:
         """Return a phrase for each difference from a floored, exact true count."""
         method, default = self.method, CountMethod()
         initial_count = self.get_initial_count(decks)
@@ -150,3 +171,75 @@ class CountingSystem:
         index_count = sum(map(len, self.indices.values()))
         index_count += self.insurance is not None
         return format_repr(self, repr(self.name), f"indices {index_count}")
+
+
+def apply_method_options(
+    system: CountingSystem, options: Mapping[str, object]
+) -> CountingSystem:
+    """Return `system` with `options`, which are keyed by `METHOD_OPTIONS`.
+
+    A value of None is skipped. Raises `InputError` for an option that has no effect.
+    """
+    for name, value in options.items():
+        if value is not None:
+            with parameter_context(name):
+                system = _apply_option(system, name, value)
+    return system
+
+
+def _apply_option(system: CountingSystem, name: str, value: object) -> CountingSystem:
+    method = system.method
+    if name == "side_count":
+        parse_choice(value, "aces")
+        if system.tags[1] == system.tags[10]:
+            raise InputError(
+                "cannot be used with a `count` that already tags an ace as a ten"
+            )
+        method = replace(method, counts_aces=True)
+    elif name == "initial_count":
+        initial_count = parse_integer(value, -MAX_INITIAL_COUNT, MAX_INITIAL_COUNT)
+        if system.is_balanced:
+            raise InputError(
+                "cannot be used with a balanced `count`, which always starts at 0"
+            )
+        method = replace(method, initial_count=initial_count)
+    elif not system.is_balanced:
+        raise InputError(
+            "cannot be used with an unbalanced `count`, which has no true count: "
+            f"a deck's tags sum to {system.deck_sum:+}"
+        )
+    elif name == "true_count":
+        method = replace(method, rounding=parse_choice(value, *ROUNDINGS))
+    else:
+        method = replace(method, deck_estimate=parse_choice(value, *DECK_UNITS))
+    return replace(system, method=method)
+
+
+def _create_system(name: str, *tags: float) -> CountingSystem:
+    """Return a system with `tags` for A, 2 to 9 and T."""
+    return CountingSystem(name, dict(enumerate(tags, 1)), {})
+
+
+#: These have tags only, because indices depend on the rules.
+BUILT_IN_SYSTEMS = {
+    "hi-lo": _create_system("Hi-Lo", -1, 1, 1, 1, 1, 1, 0, 0, 0, -1),
+    "ko": replace(
+        _create_system("KO", -1, 1, 1, 1, 1, 1, 1, 0, 0, -1), default_pivot=4
+    ),
+    "red-7": replace(
+        _create_system("Red 7", -1, 1, 1, 1, 1, 1, 0, 0, 0, -1), red_seven_tag=1
+    ),
+    "hi-opt-1": _create_system("Hi-Opt I", 0, 0, 1, 1, 1, 1, 0, 0, 0, -1),
+    "hi-opt-2": _create_system("Hi-Opt II", 0, 1, 1, 2, 2, 1, 1, 0, 0, -2),
+    "omega-2": _create_system("Omega II", 0, 1, 1, 2, 2, 2, 1, 0, -1, -2),
+    "zen": _create_system("Zen", -1, 1, 1, 2, 2, 2, 1, 0, 0, -2),
+    "halves": _create_system("Wong Halves", -1, 0.5, 1, 1, 1.5, 1, 0.5, 0, -0.5, -1),
+}
+
+
+def find_built_in_system(source: FilePath) -> Optional[CountingSystem]:
+    """Return the system that `source` names. Case is ignored, and hyphens optional."""
+    for name, system in BUILT_IN_SYSTEMS.items():
+        if re.fullmatch(name.replace("-", "-?"), str(source).lower()):
+            return system
+    return None

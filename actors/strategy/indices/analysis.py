@@ -1,17 +1,21 @@
-"""The complete result of `upcard indices`."""
+"""The result of `upcard indices`: a system's indices, and its correlations."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Optional, Union
 
 from upcard.actors.files.input import FilePath
 from upcard.actors.results.reportable import Reportable, Tables, format_repr
 from upcard.actors.strategy.counting.configuration import configure_counting_system
+from upcard.actors.strategy.counting.count_file import format_count_file
+from upcard.actors.strategy.counting.counter import build_count_tables
 from upcard.actors.strategy.counting.index import format_cell_key
 from upcard.actors.strategy.counting.system import CountingSystem
-from upcard.actors.strategy.counting.writer import format_count_file
 from upcard.actors.strategy.indices.plays import IndexPlay, build_system
 from upcard.actors.strategy.indices.selection import parse_index_count, select_plays
 from upcard.protocol.blackjack.rules import Rules
+from upcard.protocol.cards import Card
 from upcard.protocol.errors import InputError
 
 
@@ -108,12 +112,6 @@ def generate_indices(
     indices are replaced. `indices` is the number of plays to keep, `all` or `none`.
     The keyword arguments are those of `blackjack.strategy`.
     """
-    # Imported lazily, because numpy is slow to import.
-    from upcard.actors.strategy.indices.correlations import (
-        compute_betting_correlation,
-        compute_insurance_correlation,
-    )
-
     if not isinstance(rules, Rules):
         raise InputError("must be blackjack rules", "rules")
     index_count = parse_index_count(indices)
@@ -134,3 +132,32 @@ def generate_indices(
         compute_betting_correlation(rules, system),
         compute_insurance_correlation(system),
     )
+
+
+def compute_betting_correlation(rules: Rules, system: CountingSystem) -> float:
+    """Return the correlation of the betting count with the effects of removal."""
+    tags = build_count_tables(system, rules.decks).bet_tags
+    return _compute_correlation(tags, _list_effects_of_removal(rules))
+
+
+@lru_cache
+def _list_effects_of_removal(rules: Rules) -> tuple[Optional[float], ...]:
+    from upcard.actors.strategy.solver import solver  # numpy is slow to import
+
+    return (*solver(rules).compute_effects_of_removal().values(),)
+
+
+def compute_insurance_correlation(system: CountingSystem) -> float:
+    """Return the correlation of the tags with the effects of removal on insurance."""
+    tags = build_count_tables(system, decks=1).play_tags
+    return _compute_correlation(tags, [0] * 9 + [-1])
+
+
+def _compute_correlation(
+    tags: Mapping[Card, int], effects: Sequence[Optional[float]]
+) -> float:
+    """Correlate over the 52 cards of `tags`. `effects` are for A, 2 to 9 and T."""
+    import numpy as np
+
+    pairs = [(tag, effects[card.pips - 1]) for card, tag in tags.items()]
+    return float(np.corrcoef(np.array(pairs, float).T)[0, 1])

@@ -13,8 +13,7 @@ from upcard.actors.strategy.counting.index import (
     IndexTables,
     apply_indices,
 )
-from upcard.actors.strategy.counting.method import CountMethod
-from upcard.actors.strategy.counting.system import TRUE_COUNTS
+from upcard.actors.strategy.counting.system import TRUE_COUNTS, CountMethod
 from upcard.actors.strategy.indices.plays import INSURE, IndexPlay, Tags
 from upcard.actors.strategy.indices.values import (
     BY_COUNT,

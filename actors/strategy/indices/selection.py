@@ -1,15 +1,23 @@
-"""Selects the most valuable generated indices."""
+"""Selects the indices that a counting system plays under given rules."""
 
 from dataclasses import replace
 from typing import Optional, Union
 
-from upcard.actors.strategy.counting.system import CountingSystem
+from upcard.actors.files.input import FilePath
+from upcard.actors.strategy.counting.configuration import configure_counting_system
+from upcard.actors.strategy.counting.system import CountingSystem, find_built_in_system
 from upcard.actors.strategy.indices.cache import load_plays
-from upcard.actors.strategy.indices.plays import IndexPlay, list_tags
+from upcard.actors.strategy.indices.plays import (
+    IndexPlay,
+    IndexSelection,
+    build_system,
+    list_tags,
+)
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.errors import InputError, quote_value
 from upcard.protocol.parsing import parse_integer
 
+DEFAULT_INDEX_COUNT = 25
 MAX_INDEX_COUNT = 1000
 
 
@@ -40,3 +48,23 @@ def select_plays(
     if not system.is_balanced:
         method = replace(method, initial_count=system.get_initial_count(rules.decks))
     return load_plays(rules, tags, method)[:index_count]
+
+
+def resolve_counting_system(
+    source: FilePath,
+    rules: Rules,
+    indices: IndexSelection = None,
+    **method_options: object,
+) -> CountingSystem:
+    """Return the system for `source`, with the indices that it plays under `rules`.
+
+    `indices` is the number of generated indices, `all` or `none`. By default a built-in
+    system has `DEFAULT_INDEX_COUNT`, and a count file keeps its own. Generation takes
+    seconds unless the result is cached.
+    """
+    system = configure_counting_system(source, rules, indices, **method_options)
+    if indices is None:
+        if not find_built_in_system(source):
+            return system
+        indices = DEFAULT_INDEX_COUNT
+    return build_system(system, select_plays(rules, system, indices))

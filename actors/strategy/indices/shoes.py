@@ -9,9 +9,8 @@ from math import gcd, lcm
 
 import numpy as np
 
-from upcard.actors.strategy.counting.method import DECK_UNITS, CountMethod
 from upcard.actors.strategy.counting.ramp import Ramp
-from upcard.actors.strategy.counting.system import TRUE_COUNTS
+from upcard.actors.strategy.counting.system import DECK_UNITS, TRUE_COUNTS, CountMethod
 from upcard.actors.strategy.indices.plays import Tags
 from upcard.protocol.blackjack.rules import Rules
 

@@ -1,24 +1,102 @@
-"""The value of every move as a function of the count, from exact solutions."""
+"""The decisions that basic strategy reaches, and their moves' values by count."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple, Optional
 
 import numpy as np
 
 from upcard.actors.strategy.charts.chart import CellKey, Chart, Row
-from upcard.actors.strategy.counting.method import CountMethod
-from upcard.actors.strategy.counting.system import TRUE_COUNTS
-from upcard.actors.strategy.indices.plays import Tags
+from upcard.actors.strategy.counting.system import TRUE_COUNTS, CountMethod
+from upcard.actors.strategy.indices.plays import INSURE, Tags
 from upcard.actors.strategy.indices.shoes import SOLVED_TRUE_COUNTS, ShoeModel
-from upcard.actors.strategy.indices.situations import (
-    INSURANCE_MOVES,
-    Situation,
-    iterate_situations,
-)
 from upcard.actors.strategy.solver import Solver
-from upcard.protocol.blackjack.rules import SPLIT, Rules
+from upcard.protocol.blackjack.hand import Hand
+from upcard.protocol.blackjack.rules import HIT, NATURAL_PIPS, SPLIT, Rules
+from upcard.protocol.cards import CARD_BY_PIPS, Card
 from upcard.protocol.structs import replace_fields
+
+DECLINE = "decline"
+INSURANCE_MOVES = (INSURE, DECLINE)
+
+#: Rarer hands take most of the time to evaluate, and have no effect on an index.
+MIN_PROBABILITY = 4e-6
+
+#: By `Hand.soft`: the totals at which a count can decide between hit and stand.
+CLOSE_TOTALS = {False: range(12, 18), True: range(17, 20)}
+
+
+class WeightedDecision(NamedTuple):
+    """A choice among `moves`, which occurs with `probability` per round."""
+
+    hand: Hand
+    upcard: Card
+    moves: tuple[str, ...]
+    probability: float
+
+    def list_pips(self) -> list[int]:
+        return [card.pips for card in (*self.hand.cards, self.upcard)]
+
+
+def iterate_decisions(
+    rules: Rules, chart: Chart, composition: Sequence[int]
+) -> Iterator[WeightedDecision]:
+    """Yield the decisions on unsplit hands that `chart` plays from `composition`."""
+    for upcard in CARD_BY_PIPS.values():
+        #: The probability of each sorted tuple of pips in the player's hand.
+        level: dict[tuple[int, ...], float]
+        level = {(): composition[upcard.pips - 1] / sum(composition)}
+        while level:
+            next_level: dict[tuple[int, ...], float] = defaultdict(float)
+            for hand_pips, probability in level.items():
+                hand = Hand.of(*(CARD_BY_PIPS[pips] for pips in hand_pips))
+                if hand.bust or probability < MIN_PROBABILITY:
+                    continue
+                remaining = list(composition)
+                for pips in (*hand_pips, upcard.pips):
+                    remaining[pips - 1] -= 1
+                if len(hand_pips) >= 2:
+                    decision = WeightedDecision(hand, upcard, (), probability)
+                    yield from _iterate_choices(rules, chart, decision, remaining)
+                    moves = _get_moves(rules, hand, upcard)
+                    if not moves or chart.select_move(hand, upcard, moves) != HIT:
+                        continue
+                for pips, card_count in enumerate(remaining, 1):
+                    child = tuple(sorted((*hand_pips, pips)))
+                    next_level[child] += probability * card_count / sum(remaining)
+            level = next_level
+
+
+def _has_early_offer(rules: Rules, hand: Hand, upcard: Card) -> bool:
+    is_eligible = len(hand.cards) == 2 and not hand.natural
+    return is_eligible and rules.offers_early_surrender(upcard)
+
+
+def _get_moves(rules: Rules, hand: Hand, upcard: Card) -> tuple[str, ...]:
+    if _has_early_offer(rules, hand, upcard):
+        return rules.get_early_surrender_moves(hand, upcard)
+    return rules.get_legal_moves(hand, upcard)
+
+
+def _iterate_choices(
+    rules: Rules, chart: Chart, decision: WeightedDecision, remaining: Sequence[int]
+) -> Iterator[WeightedDecision]:
+    """Yield `decision` for the insurance offer and for the move, if they occur."""
+    hand, upcard, _, probability = decision
+    is_first_move = len(hand.cards) == 2
+    has_early_offer = _has_early_offer(rules, hand, upcard)
+    if is_first_move and rules.offers_insurance(upcard):
+        if not (has_early_offer and chart.surrenders_early(rules, hand, upcard)):
+            yield decision._replace(moves=INSURANCE_MOVES)
+    moves = _get_moves(rules, hand, upcard)
+    if moves and (is_first_move or hand.total in CLOSE_TOTALS[hand.soft]):
+        is_checked = rules.hole_card == "peek" and upcard.pips in NATURAL_PIPS
+        if is_checked and not has_early_offer:
+            hole_pips = sum(NATURAL_PIPS) - upcard.pips
+            probability *= 1 - remaining[hole_pips - 1] / sum(remaining)
+        yield WeightedDecision(hand, upcard, moves, probability)
+
 
 #: The rows of a value array: by the player's integer count, and by exact true count.
 #: For an unbalanced system, the second row has mean values by running count.
@@ -43,11 +121,11 @@ def compute_class_values(
 ) -> ClassValues:
     """Return the values of the decisions that `chart` reaches, summed by class."""
     model = ShoeModel(rules, tags, method)
-    situations = (*iterate_situations(rules, chart, model.full_composition.tolist()),)
+    decisions = (*iterate_decisions(rules, chart, model.full_composition.tolist()),)
     # These settings do not affect a move's value, so they stay out of the cache key.
     move_rules = replace_fields(Rules, rules, seats=1, reshuffle_below=0)
     values_by_shoe = [
-        _evaluate_situations(move_rules, (*composition,), situations)
+        _evaluate_decisions(move_rules, (*composition,), decisions)
         for composition in model.compositions.tolist()
     ]
 
@@ -66,45 +144,47 @@ def compute_class_values(
         return np.array([weights, np.transpose(interpolation)])
 
     class_values: ClassValues = defaultdict(float)
-    for situation, *shoe_values in zip(situations, *values_by_shoe):
-        # A shoe that lacks the situation's cards takes the nearest shoe's values.
+    for decision, *shoe_values in zip(decisions, *values_by_shoe):
+        # A shoe that lacks the decision's cards takes the nearest shoe's values.
         valid_shoes = [index for index, values in enumerate(shoe_values) if values]
         first, last = valid_shoes[0], valid_shoes[-1]
         values = [
             shoe_values[min(max(index, first), last)]
             for index in range(len(shoe_values))
         ]
-        all_pips = situation.list_pips()
+        all_pips = decision.list_pips()
         tag_sum = float(sum(tags[pips - 1] for pips in all_pips))
         weighted_values = get_weights(tag_sum, len(all_pips)) @ np.array(values)
-        class_values[_classify_situation(situation)] += (
-            100 * situation.probability * weighted_values.transpose(2, 0, 1)
+        class_values[_classify_decision(decision)] += (
+            100 * decision.probability * weighted_values.transpose(2, 0, 1)
         )
     return dict(class_values)
 
 
 # A sweep of the penetration, the seats or the method solves the same shoes.
 @lru_cache(maxsize=4 * len(SOLVED_TRUE_COUNTS))
-def _evaluate_situations(
-    rules: Rules, composition: tuple[float, ...], situations: tuple[Situation, ...]
+def _evaluate_decisions(
+    rules: Rules,
+    composition: tuple[float, ...],
+    decisions: tuple[WeightedDecision, ...],
 ) -> list[list[float]]:
-    """Return each situation's move values, or no values if it cannot be dealt."""
+    """Return each decision's move values, or no values if it cannot be dealt."""
     shoe_solver = Solver(rules, composition)
 
-    def evaluate_situation(situation: Situation) -> list[float]:
-        all_pips = situation.list_pips()
+    def evaluate_decision(decision: WeightedDecision) -> list[float]:
+        all_pips = decision.list_pips()
         if any(all_pips.count(pips) > composition[pips - 1] for pips in all_pips):
             return []
-        if situation.moves == INSURANCE_MOVES:
-            return [shoe_solver.compute_insurance_value(situation.hand), 0.0]
-        values = shoe_solver.move_values(situation.hand, situation.upcard)
-        return [values[move] for move in situation.moves]
+        if decision.moves == INSURANCE_MOVES:
+            return [shoe_solver.compute_insurance_value(decision.hand), 0.0]
+        values = shoe_solver.move_values(decision.hand, decision.upcard)
+        return [values[move] for move in decision.moves]
 
-    return list(map(evaluate_situation, situations))
+    return list(map(evaluate_decision, decisions))
 
 
-def _classify_situation(situation: Situation) -> HandClass:
-    hand, upcard, moves, _ = situation
+def _classify_decision(decision: WeightedDecision) -> HandClass:
+    hand, upcard, moves, _ = decision
     if moves == INSURANCE_MOVES:
         return HandClass(None, None, moves)
     pair_key = Row("pair", hand.cards[0].pips), upcard.pips

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple, Union
 
-from upcard.actors.strategy.policies.questions import PlayQuestion
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Offer, Turn
 from upcard.protocol.blackjack.rules import SPLIT
 from upcard.protocol.cards import Card, format_cards
 from upcard.protocol.errors import InputError
+
+PlayQuestion = Union[Turn, Offer]
 
 #: A move, or whether an offer is accepted.
 Response = Union[str, bool]
@@ -16,7 +17,7 @@ Response = Union[str, bool]
 Choice = Union[tuple[str, ...], str]
 
 
-class Situation(NamedTuple):
+class QuestionKey(NamedTuple):
     """`pips` is sorted for a two-card hand, and empty for a longer one."""
 
     total: int
@@ -26,12 +27,12 @@ class Situation(NamedTuple):
     choice: Choice
 
 
-def create_situation(hand: Hand, upcard: Card, choice: Choice) -> Situation:
+def create_question_key(hand: Hand, upcard: Card, choice: Choice) -> QuestionKey:
     pips = sorted(card.pips for card in hand.cards) if len(hand.cards) == 2 else []
-    return Situation(hand.total, hand.soft, tuple(pips), upcard.pips, choice)
+    return QuestionKey(hand.total, hand.soft, tuple(pips), upcard.pips, choice)
 
 
-def describe_question(question: PlayQuestion) -> str:
+def format_question(question: PlayQuestion) -> str:
     text = f"{question.hand} against {question.upcard}"
     if isinstance(question, Offer):
         return f"an offer of {question.offer} on {text}"
@@ -43,23 +44,23 @@ def describe_question(question: PlayQuestion) -> str:
 
 
 class AnswerTable:
-    """Each situation's response, and the first question that got that response."""
+    """Each question key's response, and the first question that got that response."""
 
     def __init__(self) -> None:
-        self.responses: dict[Situation, Response] = {}
-        self.questions: dict[Situation, PlayQuestion] = {}
+        self.responses: dict[QuestionKey, Response] = {}
+        self.questions: dict[QuestionKey, PlayQuestion] = {}
 
     def record_response(
         self, question: PlayQuestion, response: Response, context: str = ""
     ) -> None:
         """Raise `InputError` if an equivalent question got a different response."""
         choice = question.moves if isinstance(question, Turn) else question.offer
-        situation = create_situation(question.hand, question.upcard, choice)
-        self.questions.setdefault(situation, question)
-        if self.responses.setdefault(situation, response) != response:
+        key = create_question_key(question.hand, question.upcard, choice)
+        self.questions.setdefault(key, question)
+        if self.responses.setdefault(key, response) != response:
             raise self._create_conflict_error(
-                situation,
-                f"{response!r} to {describe_question(question)}{context}",
+                key,
+                f"{response!r} to {format_question(question)}{context}",
                 "A move may depend only on the upcard, the legal moves, and the pips "
                 "of two cards or the total of more",
             )
@@ -67,25 +68,25 @@ class AnswerTable:
     def validate_resplits(self) -> None:
         """Raise `InputError` if a pair is split, but not resplit when it may be."""
         splits = {
-            (situation.pips, situation.upcard): situation
-            for situation, question in self.questions.items()
-            if self.responses[situation] == SPLIT and getattr(question, "hands") == 1
+            (key.pips, key.upcard): key
+            for key, question in self.questions.items()
+            if self.responses[key] == SPLIT and getattr(question, "hands") == 1
         }
-        for situation, question in self.questions.items():
-            split = splits.get((situation.pips, situation.upcard))
-            response = self.responses[situation]
-            if split and SPLIT in situation.choice and response != SPLIT:
+        for key, question in self.questions.items():
+            split = splits.get((key.pips, key.upcard))
+            response = self.responses[key]
+            if split and SPLIT in key.choice and response != SPLIT:
                 raise self._create_conflict_error(
                     split,
-                    f"{response!r} to {describe_question(question)}",
+                    f"{response!r} to {format_question(question)}",
                     "A pair that is split must be resplit whenever that is legal",
                 )
 
     def _create_conflict_error(
-        self, situation: Situation, other_answer: str, requirement: str
+        self, key: QuestionKey, other_answer: str, requirement: str
     ) -> InputError:
         return InputError(
-            f"cannot be solved exactly: it answered {self.responses[situation]!r} to "
-            f"{describe_question(self.questions[situation])}, but {other_answer}. "
+            f"cannot be solved exactly: it answered {self.responses[key]!r} to "
+            f"{format_question(self.questions[key])}, but {other_answer}. "
             f"{requirement}; simulate it instead"
         )

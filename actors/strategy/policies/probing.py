@@ -1,7 +1,9 @@
 """Tabulates a Player or a policy function by asking it every kind of question."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
+from random import Random
 from typing import Any, Union, cast
 
 from upcard.actors.game.player_specs import Strategy
@@ -18,8 +20,9 @@ from upcard.actors.runtime.session import Session
 from upcard.actors.shuffling.shuffler import Shuffler
 from upcard.actors.strategy.policies.answers import (
     AnswerTable,
+    PlayQuestion,
     Response,
-    describe_question,
+    format_question,
 )
 from upcard.actors.strategy.policies.observation import (
     ACTIONS,
@@ -27,10 +30,11 @@ from upcard.actors.strategy.policies.observation import (
     observe_question,
     parse_action,
 )
-from upcard.actors.strategy.policies.questions import PlayQuestion, iterate_questions
 from upcard.actors.user_code.crash_reports import describe_crash
+from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Bet, Decision, Offer, Reply, Turn
-from upcard.protocol.blackjack.rules import SURRENDER, Rules
+from upcard.protocol.blackjack.rules import SPLIT, SURRENDER, Rules
+from upcard.protocol.cards import CARD_BY_PIPS, FULL_DECK, RANKS, SUITS, Card
 from upcard.protocol.errors import InputError, RunError, join_alternatives, quote_value
 from upcard.protocol.messages import Message, Reshuffled, Send
 from upcard.protocol.money import MAX_BET, format_dollars
@@ -79,7 +83,7 @@ def _ask_questions(
                 problem = error.problem
             else:
                 problem = describe_crash(None, error)
-            raise InputError(f"on {describe_question(question)}: {problem}") from error
+            raise InputError(f"on {format_question(question)}: {problem}") from error
         table.record_response(question, response)
 
 
@@ -171,3 +175,78 @@ def _play_shoes(table: AnswerTable, terms: Terms, factory: PlayerFactory) -> Non
                 f"{context}, not a flat {format_dollars(terms.min_bet)}; "
                 "simulate it instead"
             )
+
+
+_CARDS_BY_PIPS = {
+    pips: [card for card in FULL_DECK if card.pips == pips] for pips in CARD_BY_PIPS
+}
+
+
+def iterate_questions(rules: Rules) -> Iterator[PlayQuestion]:
+    """Yield every two ranks, suited and unsuited, and every longer multiset of pips,
+    against every upcard. Other details are pseudorandom, and the same in every call.
+    """
+    random = Random(0)
+    split_positions = [
+        (position, hand_count)
+        for hand_count in range(2, rules.split_hands + 1)
+        for position in range(1, hand_count + 1)
+    ]
+
+    def iterate_turns(
+        hand: Hand, upcard: Card, positions: list[tuple[int, int]]
+    ) -> Iterator[Turn]:
+        first, *others = hand.cards
+        for position, hand_count in [(1, 1), *positions]:
+            # Splitting must have been legal when the seat had one hand fewer.
+            pair = Hand.of(first, first)
+            if hand_count > 1 and (
+                SPLIT not in rules.get_legal_moves(pair, upcard, hand_count - 1)
+                or not rules.get_legal_moves(Hand.of(first, others[0]), upcard, 2)
+            ):
+                continue
+            if moves := rules.get_legal_moves(hand, upcard, hand_count):
+                pair_cards = random.choices(
+                    _CARDS_BY_PIPS[first.pips], k=hand_count - 1
+                )
+                seen = (first, upcard, *pair_cards, *others)
+                yield Turn(1, hand, upcard, moves, seen, position, hand_count)
+
+    for first_rank, second_rank, upcard_rank in product(RANKS, repeat=3):
+        suit, other_suit = random.sample(list(SUITS), 2)
+        for second_suit in (suit, other_suit):
+            first, second = Card[first_rank + suit], Card[second_rank + second_suit]
+            if first is second and rules.decks == 1:
+                continue
+            upcard = Card[upcard_rank + random.choice(list(SUITS))]
+            hand, seen = Hand.of(first, second), (first, upcard, second)
+            if rules.offers_early_surrender(upcard) and not hand.natural:
+                yield Offer(1, "surrender", hand, upcard, seen)
+            if rules.offers_insurance(upcard):
+                yield Offer(1, "insurance", hand, upcard, seen)
+            yield from iterate_turns(hand, upcard, split_positions)
+
+    for multiset in _iterate_multisets((), 4 * rules.decks):
+        for upcards in _CARDS_BY_PIPS.values():
+            cards = [random.choice(_CARDS_BY_PIPS[pips]) for pips in multiset]
+            random.shuffle(cards)
+            if _passes_through_21(cards):
+                cards.sort(key=lambda card: -card.pips)
+            positions = random.sample(split_positions, bool(split_positions))
+            yield from iterate_turns(Hand.of(*cards), random.choice(upcards), positions)
+
+
+def _passes_through_21(cards: list[Card]) -> bool:
+    hand = Hand()
+    return any((hand := hand.add(card)).total == 21 for card in cards)
+
+
+def _iterate_multisets(
+    prefix: tuple[int, ...], max_copies: int
+) -> Iterator[tuple[int, ...]]:
+    """Yield the extensions of `prefix` to 3 or more pips that sum to at most 20."""
+    if len(prefix) > 2:
+        yield prefix
+    for pips in range(min(prefix[-1] if prefix else 10, 20 - sum(prefix)), 0, -1):
+        if prefix.count(pips) < max_copies:
+            yield from _iterate_multisets((*prefix, pips), max_copies)

@@ -9,8 +9,8 @@ from typing import Optional, Union
 from upcard.actors.files.input import FilePath
 from upcard.actors.player import PlayerFactory
 from upcard.actors.results.reportable import Reportable, TableRow, Tables, format_repr
+from upcard.actors.strategy.chart_loader import load_chart
 from upcard.actors.strategy.charts.chart import Chart, format_pips
-from upcard.actors.strategy.charts.sources import resolve_chart
 from upcard.actors.strategy.policies.observation import Policy
 from upcard.actors.strategy.solver.exact import Mistake, solver
 from upcard.actors.strategy.solver.policy_evaluation import (
@@ -162,7 +162,7 @@ def solve(
     chart_name = _get_chart_name(chart)
     if isinstance(chart, (str, Path)):
         with parameter_context("chart"):
-            chart = resolve_chart(rules, [chart], lambda _: solver(rules).best_chart)
+            chart = load_chart(rules, [chart])
     with shoe_context(removed):
         rules_solver = solver(rules, bet, counts)
     best_mean = rules_solver.compute_mean(rules_solver.best_chart)

@@ -18,10 +18,12 @@ from upcard.actors.strategy.charts.chart import (
     list_valid_cells,
 )
 from upcard.actors.strategy.solver.layout import build_layout
-from upcard.actors.strategy.solver.marginal_values import MarginalValues
-from upcard.actors.strategy.solver.model import HandModel
 from upcard.actors.strategy.solver.multisets import DEALER_OUTCOMES, NATURAL_INDEX
-from upcard.actors.strategy.solver.strategy_values import StrategyValues
+from upcard.actors.strategy.solver.values import (
+    HandModel,
+    MarginalValues,
+    StrategyValues,
+)
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import (
     SPLIT,

@@ -17,9 +17,9 @@ from upcard.actors.strategy.charts.chart import (
 )
 from upcard.actors.strategy.policies.answers import (
     AnswerTable,
+    QuestionKey,
     Response,
-    Situation,
-    create_situation,
+    create_question_key,
 )
 from upcard.actors.strategy.solver.exact import TOLERANCE, Mistake, Solver
 from upcard.protocol.blackjack.hand import Hand
@@ -42,16 +42,16 @@ class PolicyEvaluation(NamedTuple):
 class _LookupChart(Chart):
     """Answers the solver from `responses`, which are finer than a chart's cells."""
 
-    def __init__(self, responses: Mapping[Situation, Response]) -> None:
+    def __init__(self, responses: Mapping[QuestionKey, Response]) -> None:
         self.responses = responses
 
     def select_move(self, hand: Hand, upcard: Card, moves: tuple[str, ...]) -> str:
-        return str(self.responses[create_situation(hand, upcard, moves)])
+        return str(self.responses[create_question_key(hand, upcard, moves)])
 
     def surrenders_early(
         self, rules: Rules, hand: Hand, upcard: Card, has_funds: bool = True
     ) -> bool:
-        return bool(self.responses[create_situation(hand, upcard, SURRENDER)])
+        return bool(self.responses[create_question_key(hand, upcard, SURRENDER)])
 
 
 class PolicyEvaluator:
@@ -59,19 +59,19 @@ class PolicyEvaluator:
 
     def __init__(self, solver: Solver, table: AnswerTable) -> None:
         self.solver, self.table = solver, table
-        #: The moves that a chart chooses from, in each situation except insurance.
-        self._moves: dict[Situation, tuple[str, ...]] = {}
-        self._situations: dict[CellKey, list[Situation]] = defaultdict(list)
-        for situation, question in table.questions.items():
-            hand, moves = question.hand, situation.choice
+        #: The moves that a chart chooses from, for each question except insurance.
+        self._moves: dict[QuestionKey, tuple[str, ...]] = {}
+        self._question_keys: dict[CellKey, list[QuestionKey]] = defaultdict(list)
+        for question_key, question in table.questions.items():
+            hand, moves = question.hand, question_key.choice
             if moves == SURRENDER:
                 moves = solver.rules.get_early_surrender_moves(hand, question.upcard)
             if isinstance(moves, tuple):
                 row = Row.from_hand(hand)
                 if SPLIT in moves:
-                    row = Row("pair", situation.pips[0])
-                self._moves[situation] = moves
-                self._situations[row, situation.upcard].append(situation)
+                    row = Row("pair", question_key.pips[0])
+                self._moves[question_key] = moves
+                self._question_keys[row, question_key.upcard].append(question_key)
 
     def evaluate_policy(self) -> PolicyEvaluation:
         solver, cells = self.solver, self._infer_cells()
@@ -86,13 +86,13 @@ class PolicyEvaluator:
         mistakes = self._find_mistakes(cells, mean)
         return PolicyEvaluation(None, mean + insurance_mean, mistakes, insurance_mean)
 
-    def _play_cell(self, key: CellKey, cell: Cell) -> dict[Situation, Response]:
-        """Return the response of `cell` in each situation of `key`."""
-        responses: dict[Situation, Response] = {}
-        for situation in self._situations[key]:
-            move = find_first_legal(cell, self._moves[situation])
-            is_offer = situation.choice == SURRENDER
-            responses[situation] = move == SURRENDER if is_offer else move
+    def _play_cell(self, key: CellKey, cell: Cell) -> dict[QuestionKey, Response]:
+        """Return the response of `cell` to each question of `key`."""
+        responses: dict[QuestionKey, Response] = {}
+        for question_key in self._question_keys[key]:
+            move = find_first_legal(cell, self._moves[question_key])
+            is_offer = question_key.choice == SURRENDER
+            responses[question_key] = move == SURRENDER if is_offer else move
         return responses
 
     def _infer_cells(self) -> dict[CellKey, Cell]:
@@ -105,7 +105,7 @@ class PolicyEvaluator:
             total_cell = cells.get((row.total_row, upcard), ())
             if total_cell:  # only a pair's total has been inferred before it
                 candidates.insert(0, ())
-            elif row in PAIR_ROW_BY_TOTAL and not self._situations[key]:
+            elif row in PAIR_ROW_BY_TOTAL and not self._question_keys[key]:
                 # Only its pair reaches this total, so prefer the pair's moves.
                 pair_key = PAIR_ROW_BY_TOTAL[row], upcard
                 candidates = [
@@ -122,7 +122,7 @@ class PolicyEvaluator:
     def _find_mistakes(self, cells: dict[CellKey, Cell], mean: float) -> list[Mistake]:
         """Solve again for each cell, with only that cell's responses corrected."""
         best_cells, responses = self.solver.best_chart.cells, self.table.responses
-        corrections: dict[CellKey, dict[Situation, Response]] = defaultdict(dict)
+        corrections: dict[CellKey, dict[QuestionKey, Response]] = defaultdict(dict)
         for key in iterate_cell_keys():
             total_key = key[0].total_row, key[1]
             # As in a chart, a pair that correctly plays its total belongs to that cell.
@@ -147,14 +147,14 @@ class PolicyEvaluator:
     def _compute_insurance_mean(self) -> float:
         """Return the expected net result of the insurance bets, per $1 of bet."""
         responses, mean = self.table.responses, 0.0
-        for situation, question in self.table.questions.items():
-            if situation.choice != "insurance" or not responses[situation]:
+        for question_key, question in self.table.questions.items():
+            if question_key.choice != "insurance" or not responses[question_key]:
                 continue
-            if responses.get(situation._replace(choice=SURRENDER)):
+            if responses.get(question_key._replace(choice=SURRENDER)):
                 continue  # a surrendered hand gets no offer of insurance
             shoe = list(self.solver.composition)
-            probability = float(len(set(situation.pips)))  # the number of orders
-            for pips in (situation.upcard, *situation.pips):
+            probability = float(len(set(question_key.pips)))  # the number of orders
+            for pips in (question_key.upcard, *question_key.pips):
                 probability *= shoe[pips - 1] / sum(shoe)
                 shoe[pips - 1] -= 1
             if probability > 0:

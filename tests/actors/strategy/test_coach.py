@@ -1,8 +1,8 @@
 import pytest
 
 from upcard.actors import blackjack
-from upcard.actors.strategy.coach import Coach, Situation
-from upcard.actors.strategy.counting.resolution import resolve_counting_system
+from upcard.actors.strategy.coach import Coach, DecisionContext
+from upcard.actors.strategy.indices.selection import resolve_counting_system
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Turn
 from upcard.protocol.cards import FULL_DECK, parse_cards
@@ -22,7 +22,7 @@ def create_situation(cards, composition, true_count, rules=RULES):
         same_rank = [c for c in FULL_DECK * rules.decks if c.pips == pips]
         discards += same_rank[count:]
     moves = rules.get_legal_moves(hand, upcard)
-    return Situation(
+    return DecisionContext(
         Turn(1, hand, upcard, moves, seen, 1, 1), True, discards, true_count
     )
 

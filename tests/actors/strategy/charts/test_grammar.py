@@ -1,8 +1,7 @@
 import pytest
 
 from upcard.actors.strategy.charts.chart import CODE_BY_CELL, Row
-from upcard.actors.strategy.charts.codes import parse_code
-from upcard.actors.strategy.charts.grammar import parse_label
+from upcard.actors.strategy.charts.grammar import parse_code, parse_label
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from upcard.actors import blackjack
 from upcard.actors.strategy.charts.reader import read_chart
-from upcard.actors.strategy.counting.reader import load_counting_system
+from upcard.actors.strategy.counting.count_file import load_counting_system
 from upcard.actors.strategy.solver import solver
 from upcard.protocol.errors import InputError
 

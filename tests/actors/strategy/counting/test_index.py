@@ -3,8 +3,10 @@ from published import PUBLISHED_COUNT_FILE
 
 from upcard.actors import blackjack
 from upcard.actors.floor import Crew, simulate
-from upcard.actors.strategy.counting.reader import load_counting_system
-from upcard.actors.strategy.counting.writer import format_count_file
+from upcard.actors.strategy.counting.count_file import (
+    format_count_file,
+    load_counting_system,
+)
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.cards import parse_cards
 from upcard.protocol.errors import InputError

@@ -2,7 +2,7 @@ import pytest
 
 from upcard.actors import blackjack
 from upcard.actors.floor import simulate
-from upcard.actors.strategy.counting.reader import load_counting_system
+from upcard.actors.strategy.counting.count_file import load_counting_system
 from upcard.protocol.errors import InputError
 
 CASINO = blackjack.rules("casino")

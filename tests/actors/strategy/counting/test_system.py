@@ -6,7 +6,7 @@ from published import PUBLISHED_COUNT_FILE
 
 from upcard.actors import blackjack
 from upcard.actors.floor import simulate
-from upcard.actors.strategy.counting.method import FLOOR, compute_count
+from upcard.actors.strategy.counting.counter import FLOOR, compute_count
 from upcard.actors.strategy.counting.ramp import Ramp
 from upcard.actors.testing import rehearse
 from upcard.protocol.blackjack.hand import Hand

@@ -3,7 +3,7 @@ import pytest
 from upcard.actors import blackjack
 from upcard.actors.strategy.charts.chart import Row
 from upcard.actors.strategy.counting.index import Index
-from upcard.actors.strategy.counting.method import CountMethod
+from upcard.actors.strategy.counting.system import CountMethod
 from upcard.actors.strategy.indices import IndexPlay, cache, generator
 
 ARGUMENTS = blackjack.rules(), (-1, 1, 1, 1, 1, 1, 0, 0, 0, -1), CountMethod()

@@ -6,15 +6,14 @@ from published import PUBLISHED_COUNT_FILE
 
 from upcard.actors import blackjack
 from upcard.actors.floor import compare
+from upcard.actors.strategy.counting.count_file import load_counting_system
 from upcard.actors.strategy.counting.index import Index, format_cell_key
-from upcard.actors.strategy.counting.method import CountMethod
-from upcard.actors.strategy.counting.reader import load_counting_system
-from upcard.actors.strategy.counting.system import TRUE_COUNTS
-from upcard.actors.strategy.indices.cache import load_plays
-from upcard.actors.strategy.indices.correlations import (
+from upcard.actors.strategy.counting.system import TRUE_COUNTS, CountMethod
+from upcard.actors.strategy.indices.analysis import (
     compute_betting_correlation,
     compute_insurance_correlation,
 )
+from upcard.actors.strategy.indices.cache import load_plays
 from upcard.actors.strategy.indices.generator import find_best_index, find_crossings
 from upcard.actors.strategy.indices.shoes import ShoeModel, convert_counts
 

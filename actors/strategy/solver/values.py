@@ -1,16 +1,89 @@
-"""The value of every move when later moves follow a given strategy."""
+"""The value of standing on each hand, of each move, and of changing a chart cell.
 
+A value is a gross payout, including the bet, weighted by the joint probability of the
+hand and the upcard. A bust therefore has value 0, and the value of hitting is the sum
+of the values of the resulting hands.
+
+Arrays are indexed `[hand, branch, upcard - 1]`, with the branches of `Layout`.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Optional
 
 import numpy as np
 
-from upcard.actors.strategy.charts.chart import Chart
-from upcard.actors.strategy.hand_states import build_hand_states
-from upcard.actors.strategy.solver.layout import StartingHand
-from upcard.actors.strategy.solver.model import HandModel
+from upcard.actors.strategy.charts.chart import (
+    Cell,
+    CellKey,
+    Chart,
+    Row,
+    find_first_legal,
+)
+from upcard.actors.strategy.hand_states import (
+    AFTER_SPLIT,
+    SURRENDERED,
+    UNSPLIT,
+    build_hand_states,
+)
+from upcard.actors.strategy.solver.layout import Layout, StartingHand
 from upcard.actors.strategy.solver.multisets import ALL_PIPS
-from upcard.protocol.blackjack.rules import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from upcard.protocol.blackjack.rules import (
+    DOUBLE,
+    HIT,
+    OUTCOMES,
+    SPLIT,
+    STAND,
+    SURRENDER,
+)
 from upcard.protocol.cards import CARD_BY_PIPS
+
+
+class HandModel:
+    """The probabilities and values for `composition` that no strategy affects.
+
+    Payouts are those of `bet` cents, rounded down to the cent.
+    """
+
+    def __init__(self, layout: Layout, composition: Sequence[float], bet: int) -> None:
+        self.rules, self.bet = layout.rules, bet
+        self.hands, self.starting_hands = layout.hands, layout.starting_hands
+        payouts, states = self._compute_payouts(layout), self.hands.states
+        self.stand_values = np.zeros((len(states) + 1, len(layout.branches), 10))
+        self._branches = layout.branches
+        self._bet_weights: dict[int, np.ndarray] = {}
+        for branch, joint in layout.plan.compute_probabilities(composition):
+            indices = layout.branches[branch].hand_indices
+            hand_payouts = payouts[AFTER_SPLIT if branch else UNSPLIT, states[indices]]
+            self.stand_values[indices, branch] = np.einsum(
+                "ohu,ho->hu", joint, hand_payouts
+            )
+            self._bet_weights[branch] = joint[layout.risks_further_bets].sum(0)
+            if not branch:
+                #: `[hand, upcard - 1, dealer outcome]`, for unsplit hands. A total that
+                #: the hand beats is counted as a bust.
+                self.probabilities = joint.transpose(1, 2, 0)
+        refunds = payouts[SURRENDERED, states]
+        self.surrender_values = np.einsum("huo,ho->hu", self.probabilities, refunds)
+
+    def get_bet_weights(self, hand_index: int, branch: int = 0) -> np.ndarray:
+        """Return the cost of one additional bet by upcard, weighted like a value."""
+        position = self._branches[branch].hand_indices.searchsorted(hand_index)
+        weights: np.ndarray = self._bet_weights[branch][position]
+        return weights
+
+    def _compute_payouts(self, layout: Layout) -> np.ndarray:
+        """Return gross payouts by `[finish type, player state, dealer outcome]`."""
+        rules, bet = self.rules, self.bet
+        payouts: np.ndarray = np.array(
+            [rules.compute_winnings(name, bet) / bet + 1 for name in OUTCOMES]
+        )[layout.outcomes]
+        # Where further bets are not at stake, the dealer's natural takes the one bet.
+        is_natural = np.array([hand.natural for hand in build_hand_states()[0]])
+        payouts[UNSPLIT, ~is_natural] *= layout.risks_further_bets
+        payouts[AFTER_SPLIT] *= layout.risks_further_bets
+        return payouts
+
 
 #: Each move's values, weighted as in `HandModel` and indexed by upcard pips minus 1.
 MoveValues = dict[str, list[float]]
@@ -150,3 +223,76 @@ class StrategyValues:
             reach_counts[level] = hit_counts[model.hands.parents[level]].sum(1)
             hit_counts[level] += reach_counts[level] * self.should_hit[level, None]
         return start_counts, reach_counts
+
+
+class MarginalValues:
+    """Evaluates replacements for one of `cells`, with later play as in `values`.
+
+    No hand visits a cell twice, so the return is linear in each cell: the gain is the
+    difference in value, multiplied by the number of card orders that reach the cell.
+
+    The caller may modify `cells` between calls. With `uniform_reach`, each unsplit
+    hand counts once, whether or not the strategy reaches it.
+    """
+
+    def __init__(
+        self,
+        values: StrategyValues,
+        cells: dict[CellKey, Cell],
+        uniform_reach: bool = False,
+    ) -> None:
+        self.values, self.cells = values, cells
+        model, state_hands = values.model, build_hand_states()[0]
+        if uniform_reach:
+            self.start_counts = {
+                start: [int(not start.branch)] * 10 for start in model.starting_hands
+            }
+            reach_counts = np.zeros_like(model.stand_values)
+            reach_counts[:, 0] = 1
+        else:
+            self.start_counts, reach_counts = values.compute_reach_counts()
+
+        hit_advantages = values.hit_values - model.stand_values
+        gains = np.einsum("hbu,hbu->hu", reach_counts, hit_advantages)[:-1]
+        self.hit_gains = {
+            Row.from_hand(hand): gains[model.hands.states == state].sum(0).tolist()
+            for state, hand in enumerate(state_hands)
+            if len(hand.cards) > 2 and hand.total < 21
+        }
+        #: The starting hands that use each row, each with the row of its total.
+        self.starts_by_row: dict[Row, list[tuple[StartingHand, Row]]]
+        self.starts_by_row = defaultdict(list)
+        for start in model.starting_hands:
+            total_row = Row.from_hand(start.hand)
+            for row in filter(None, (total_row, start.pair_row)):
+                self.starts_by_row[row].append((start, total_row))
+
+    def compute_value(self, key: CellKey, cell: Cell) -> float:
+        """Return the expected return with `cell` at `key`, up to a constant."""
+        (row, upcard), value = key, 0.0
+        if row in self.hit_gains and find_first_legal(cell, (HIT, STAND)) == HIT:
+            value = self.hit_gains[row][upcard - 1]
+        for start, total_row in self.starts_by_row[row]:
+            if reach_count := self.start_counts[start][upcard - 1]:
+                if row != total_row:
+                    preferred_moves = cell + self.cells[total_row, upcard]
+                elif pair_row := start.pair_row:
+                    preferred_moves = self.cells[pair_row, upcard] + cell
+                else:
+                    preferred_moves = cell
+                move = find_first_legal(preferred_moves, start.legal_moves[upcard])
+                value += reach_count * self.values.move_values[start][move][upcard - 1]
+        return value
+
+    def is_possible(self, key: CellKey) -> bool:
+        """Return whether the shoe can deal a hand that uses the cell at `key`."""
+        (row, upcard), model = key, self.values.model
+        hand_indices = [start.hand_index for start, _ in self.starts_by_row[row]]
+        return bool(
+            model.probabilities[hand_indices, upcard - 1].any()
+            or (row in self.hit_gains and self.hit_gains[row][upcard - 1])
+        )
+
+    def compute_gain(self, key: CellKey, cell: Cell) -> float:
+        """Return the change in expected return from putting `cell` at `key`."""
+        return self.compute_value(key, cell) - self.compute_value(key, self.cells[key])

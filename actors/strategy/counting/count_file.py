@@ -1,5 +1,6 @@
-"""Reads counting systems from TOML files. docs/counts.md has the format."""
+"""Reads and writes counting systems as TOML. docs/counts.md has the format."""
 
+import json
 import os
 import re
 from contextlib import suppress
@@ -9,16 +10,20 @@ from typing import Any, Optional
 from upcard.actors.files.input import FilePath, file_context, read_toml
 from upcard.actors.strategy.charts.chart import UPCARDS, CellKey, format_pips
 from upcard.actors.strategy.charts.grammar import parse_label, parse_rank
-from upcard.actors.strategy.counting.built_in import (
+from upcard.actors.strategy.counting.index import (
+    BOUNDARY_KEYS,
+    INDEXED_MOVES,
+    Index,
+    format_cell_key,
+)
+from upcard.actors.strategy.counting.system import (
     BUILT_IN_SYSTEMS,
+    METHOD_OPTIONS,
+    RED_SEVEN_KEY,
+    CountingSystem,
+    apply_method_options,
     find_built_in_system,
 )
-from upcard.actors.strategy.counting.index import BOUNDARY_KEYS, INDEXED_MOVES, Index
-from upcard.actors.strategy.counting.method_options import (
-    METHOD_OPTIONS,
-    apply_method_options,
-)
-from upcard.actors.strategy.counting.system import RED_SEVEN_KEY, CountingSystem
 from upcard.protocol.blackjack.rules import SPLIT, SURRENDER
 from upcard.protocol.errors import InputError, quote_value, suggest_choice
 from upcard.protocol.messages import MAX_TRUE_COUNT
@@ -153,3 +158,31 @@ def _parse_indices(move: str, table: dict[str, Any]) -> dict[CellKey, Index]:
                 if indices.setdefault((row, upcard), index) != index:
                     raise InputError("conflicts with an earlier index")
     return indices
+
+
+def format_count_file(system: CountingSystem) -> str:
+    """Return TOML text that `load_counting_system` parses to an equal system."""
+    # A JSON string is a TOML string, except that TOML also escapes DEL.
+    name = json.dumps(system.name, ensure_ascii=False).replace("\x7f", r"\u007f")
+    lines = [f"name = {name}"]
+    if system.insurance is not None:
+        lines.append(f"insurance = {system.insurance}")
+    for option, value in system.get_method_options().items():
+        lines.append(f"{option.replace('_', '-')} = {json.dumps(value)}")
+    lines += ["", "[tags]"]
+    lines += [f"{key} = {tag}" for key, tag in system.get_tags_by_key().items()]
+    for move in INDEXED_MOVES:
+        if table := system.indices.get(move):
+            lines += ["", f"[{move}]"]
+            lines += [
+                f'"{format_cell_key(key)}" = {_format_index(index)}'
+                for key, index in table.items()
+            ]
+    return "\n".join(lines) + "\n"
+
+
+def _format_index(index: Index) -> str:
+    value = index.as_toml_value()
+    if isinstance(value, int):
+        return str(value)
+    return "{ " + ", ".join(f"{key} = {count}" for key, count in value.items()) + " }"
