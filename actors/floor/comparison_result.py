@@ -26,8 +26,8 @@ from upcard.actors.results.reportable import (
     TableRow,
     Tables,
     build_estimate_columns,
-    describe_estimate,
     format_repr,
+    format_repr_estimate,
 )
 from upcard.actors.results.tally import (
     HANDS,
@@ -92,17 +92,17 @@ class Difference:
             "verdict": self.verdict,
         }
 
-    def describe_pair(self) -> str:
+    def format_pair(self) -> str:
         """Return the names, and the estimate on which the verdict is based."""
-        estimate = describe_estimate("mean", self.mean, self.interval)
+        estimate = format_repr_estimate("mean", self.mean, self.interval)
         if self.score_interval:
-            estimate = describe_estimate(
+            estimate = format_repr_estimate(
                 "SCORE", self.score, self.score_interval, "+.1f"
             )
         return f"{self.first!r} minus {self.second!r}, {estimate}"
 
     def __repr__(self) -> str:
-        return format_repr(self, self.describe_pair())
+        return format_repr(self, self.format_pair())
 
 
 def get_return_rows(contender_index: int) -> Ratio:
@@ -280,11 +280,11 @@ class Comparison(Reportable):
         run_keys = set(RUN_KEYS) - {"tables", "messages"}  # which are not measured here
         return {key: value for key, value in first.items() if key in run_keys} | {
             "ranked_by": "score" if self.is_ranked_by_score else "mean",
-            "contenders": list(map(self._encode_contender, range(len(self.results)))),
+            "contenders": list(map(self._contender_to_json, range(len(self.results)))),
             "differences": [difference.as_dict() for difference in self.differences],
         }
 
-    def _encode_contender(self, index: int) -> dict[str, object]:
+    def _contender_to_json(self, index: int) -> dict[str, object]:
         result = self.results[index]
         run_keys = set(RUN_KEYS) - {"rules", "shoes"}
         data = {k: v for k, v in result.as_dict().items() if k not in run_keys}
@@ -317,6 +317,6 @@ class Comparison(Reportable):
         return format_repr(
             self,
             f"contenders {len(self.results)}",
-            self.compute_difference(*self.ranking[:2]).describe_pair(),
+            self.compute_difference(*self.ranking[:2]).format_pair(),
             is_complete=self.results[0].complete,
         )

@@ -51,15 +51,15 @@ def assign_names(
             if variant_counts[key] > 1:
                 names[index] += extensions[index]
 
-    def describe_ramp(index: int) -> str:
+    def format_ramp(index: int) -> str:
         counting = configs[index].player.counting
         return f", ramp {counting.ramp}" if counting else ""
 
-    def describe_table(index: int) -> str:
+    def format_table(index: int) -> str:
         player = configs[index].player
-        return player.format_label().removeprefix(player.name + describe_ramp(index))
+        return player.format_label().removeprefix(player.name + format_ramp(index))
 
-    def describe_rules(index: int) -> str:
+    def format_rules(index: int) -> str:
         return format_labels(
             {
                 name: value
@@ -68,8 +68,8 @@ def assign_names(
             }
         )
 
-    for describe in (describe_rules, describe_ramp, describe_table):
-        extend_duplicates(describe)
+    for get_extension in (format_rules, format_ramp, format_table):
+        extend_duplicates(get_extension)
     names = [name + suffix for name, suffix in zip(names, suffixes)]
     return [
         replace(config, name=f"{name} #{number}" if names.count(name) > 1 else name)

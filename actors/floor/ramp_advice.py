@@ -7,14 +7,14 @@ from typing import Literal, Optional
 from upcard.actors.floor.result import Result
 from upcard.actors.results.advantage import Advantage
 from upcard.actors.results.bet_sizing import BetLimits
-from upcard.actors.results.intervals import encode_interval
+from upcard.actors.results.intervals import interval_to_json
 from upcard.actors.results.reportable import (
     Reportable,
     TableRow,
     Tables,
     build_estimate_columns,
-    describe_estimate,
     format_repr,
+    format_repr_estimate,
 )
 from upcard.actors.results.tally import Tally
 from upcard.actors.strategy.counting.ramp import Ramp
@@ -109,11 +109,11 @@ class RampAdvice(Reportable):
             "target_risk": self.target_risk,
             "status": self.status,
             "ramp": str(self.ramp) if self.ramp else None,
-            **advantage.describe_hourly(self.hands_per_hour),
-            **advantage.describe_score(),
-            **advantage.describe_risk(self.bankroll),
+            **advantage.hourly_to_json(self.hands_per_hour),
+            **advantage.score_to_json(),
+            **advantage.risk_to_json(self.bankroll),
             "required_bankroll_cents": self.required_bankroll,
-            "required_bankroll_interval": encode_interval(
+            "required_bankroll_interval": interval_to_json(
                 advantage.compute_required_bankroll_interval(self.target_risk)
             ),
             "by_true_count": [row.as_dict() for row in advantage.by_true_count()],
@@ -156,6 +156,6 @@ class RampAdvice(Reportable):
         parts: list[str] = [self.status]
         if self.ramp:
             interval = self.advantage.risk_of_ruin_interval(self.bankroll)
-            risk = describe_estimate("risk", self.risk_of_ruin, interval, ".1%")
+            risk = format_repr_estimate("risk", self.risk_of_ruin, interval, ".1%")
             parts += [f"ramp {str(self.ramp)!r}", risk]
         return format_repr(self, *parts, is_complete=self.complete)

@@ -17,8 +17,8 @@ from upcard.actors.results.reportable import (
     TableRow,
     Tables,
     build_estimate_columns,
-    describe_estimate,
     format_repr,
+    format_repr_estimate,
 )
 from upcard.actors.results.tally import WATCHED, Tally
 from upcard.actors.runtime.config import RunConfig
@@ -184,7 +184,7 @@ class Result(Reportable):
                 for seat in self.seats
             ]
         if advantage := self.advantage:
-            data |= advantage.describe_score()
+            data |= advantage.score_to_json()
             data |= {
                 "units_per_100": advantage.units_per_100,
                 "units_per_100_std_error": advantage.units_per_100_std_error,
@@ -239,6 +239,6 @@ class Result(Reportable):
             self,
             repr(self.config.name),
             f"hands {self.hands:,}",
-            describe_estimate("mean", self.mean, self.interval),
+            format_repr_estimate("mean", self.mean, self.interval),
             is_complete=self.complete,
         )

@@ -16,8 +16,8 @@ from upcard.actors.results.reportable import (
     Reportable,
     Tables,
     build_estimate_columns,
-    describe_estimate,
     format_repr,
+    format_repr_estimate,
 )
 from upcard.protocol.money import MAX_MONEY
 from upcard.protocol.rules import Rules
@@ -198,5 +198,5 @@ class Sessions(Reportable):
         parts = [repr(self.strategy.name), f"count {self.count:,}"]
         if self.count:
             broke = self.endings["broke"], self.ending_intervals["broke"]
-            parts.append(describe_estimate("broke", *broke, ".2%"))
+            parts.append(format_repr_estimate("broke", *broke, ".2%"))
         return format_repr(self, *parts, is_complete=self.complete)

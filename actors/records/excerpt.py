@@ -23,7 +23,7 @@ MAX_MESSAGES = 100_000
 MAX_MEAN_LINE_BYTES, UNCHECKED_BYTES = 1000, 5_000_000
 
 
-class Step(NamedTuple):
+class ExcerptStep(NamedTuple):
     """`line` is None if it is not a message.
 
     `raw_line` is set if the file's text differs from the encoding of `line`.
@@ -41,7 +41,7 @@ class Excerpt:
     """The `omits_` fields say whether selected messages exceeded the limit."""
 
     terms: Terms
-    steps: list[Step] = field(default_factory=list)
+    steps: list[ExcerptStep] = field(default_factory=list)
     violation: Optional[Violation] = None
     failure: Optional[Violation] = None
     is_complete: bool = True
@@ -78,7 +78,7 @@ def _collect_steps(
     finding = excerpt.violation or excerpt.failure
     focus = finding.line_number if finding else 0
     is_match, tracker = selection.create_predicate(trace), StateTracker(excerpt.terms)
-    steps: deque[Step] = deque(maxlen=max_messages)
+    steps: deque[ExcerptStep] = deque(maxlen=max_messages)
     # Tracking is slow, so it is deferred until a line of the session is selected.
     untracked: list[Line] = []
     worker, is_readable, byte_count = None, True, 0
@@ -115,7 +115,9 @@ def _collect_steps(
                     excerpt.omits_earlier = True
                 text = trace.raw_line.rstrip()
                 raw_line = None if text == encode_json(line) else text
-                steps.append(Step(number, line, take_snapshot(), worker, raw_line))
+                steps.append(
+                    ExcerptStep(number, line, take_snapshot(), worker, raw_line)
+                )
     except MalformedLineError:  # the audit has reported this line or an earlier one
         is_readable = False
     excerpt.steps = list(steps)
@@ -125,7 +127,9 @@ def _collect_steps(
     is_last_line = bool(steps) and steps[-1].line_number == trace.line_number
     finding_lines = [f.line_number for f in (excerpt.violation, excerpt.failure) if f]
     if has_ended and not is_last_line and trace.line_number in finding_lines:
-        step = Step(trace.line_number, None, take_snapshot(), None, trace.raw_line)
+        step = ExcerptStep(
+            trace.line_number, None, take_snapshot(), None, trace.raw_line
+        )
         excerpt.steps.append(step)
 
 
@@ -151,8 +155,8 @@ def create_excerpt(
             excerpt.violation = Violation(number, str(problem))
         tracker.process_line(line)
         if round in (None, line.round):
-            excerpt.steps.append(Step(number, line, tracker.take_snapshot()))
+            excerpt.steps.append(ExcerptStep(number, line, tracker.take_snapshot()))
     if error is not None:
         excerpt.failure = Violation(len(lines) + 1, error)
-        excerpt.steps.append(Step(len(lines) + 1, None, tracker.take_snapshot()))
+        excerpt.steps.append(ExcerptStep(len(lines) + 1, None, tracker.take_snapshot()))
     return excerpt

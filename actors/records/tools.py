@@ -170,7 +170,7 @@ def trace_stats(path: FilePath) -> Stats:
 
 
 @dataclass(frozen=True)
-class Difference:
+class TraceDifference:
     """Each trace's line number, and its line there, or None if the trace has ended."""
 
     numbers: tuple[int, int]
@@ -180,13 +180,13 @@ class Difference:
 _get_compared_fields = attrgetter("shoe", "round", "sender", "receiver", "message")
 
 
-def first_difference(one: Trace, other: Trace) -> Optional[Difference]:
+def first_difference(one: Trace, other: Trace) -> Optional[TraceDifference]:
     """Return the first messages that differ, ignoring tables and timing, or None."""
     for left, right in zip_longest(one, other):
         if not (
             left and right and _get_compared_fields(left) == _get_compared_fields(right)
         ):
-            return Difference((one.line_number, other.line_number), (left, right))
+            return TraceDifference((one.line_number, other.line_number), (left, right))
     return None
 
 

@@ -13,12 +13,12 @@ from upcard.actors.results.bet_sizing import (
     maximize_growth,
 )
 from upcard.actors.results.count_rows import CountRow, build_count_rows
-from upcard.actors.results.intervals import Interval, compute_interval, encode_interval
+from upcard.actors.results.intervals import Interval, compute_interval, interval_to_json
 from upcard.actors.results.reportable import (
     TableRow,
     build_estimate_columns,
-    describe_estimate,
     format_repr,
+    format_repr_estimate,
 )
 from upcard.actors.results.tally import HANDS, NET, WAGERED, Z_95, Tally
 from upcard.protocol.messages import MAX_TRUE_COUNT, Score
@@ -209,7 +209,7 @@ class Advantage:
         """Return the figures for `hands_per_hour` rounds, including watched ones."""
         return compute_hourly_figures(self.tally, hands_per_hour)
 
-    def describe_hourly(self, hands_per_hour: int) -> dict[str, object]:
+    def hourly_to_json(self, hands_per_hour: int) -> dict[str, object]:
         """Return the JSON entries for the hourly figures."""
         hourly = self.compute_hourly(hands_per_hour)
         return {
@@ -220,16 +220,16 @@ class Advantage:
             "hourly_std_dev_interval": hourly and hourly.std_dev_interval,
         }
 
-    def describe_score(self) -> dict[str, object]:
+    def score_to_json(self) -> dict[str, object]:
         """Return the JSON entries for SCORE and N0."""
         return {
             "score": self.score,
             "score_interval": self.score_interval,
             "n0": self.n0,
-            "n0_interval": encode_interval(self.n0_interval),
+            "n0_interval": interval_to_json(self.n0_interval),
         }
 
-    def describe_risk(self, bankroll: int) -> dict[str, object]:
+    def risk_to_json(self, bankroll: int) -> dict[str, object]:
         """Return the JSON entries for the risk of losing `bankroll` cents."""
         return {
             "risk_of_ruin": self.risk_of_ruin(bankroll),
@@ -279,7 +279,7 @@ class Advantage:
 
     def __repr__(self) -> str:
         units = self.units_per_100, self.units_per_100_interval
-        win_rate = describe_estimate("units per 100", *units, "+.3f")
+        win_rate = format_repr_estimate("units per 100", *units, "+.3f")
         return format_repr(self, f"hands {self.tally.hands:,}", win_rate)
 
 

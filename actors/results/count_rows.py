@@ -9,8 +9,8 @@ from upcard.actors.results.intervals import Interval, compute_interval
 from upcard.actors.results.reportable import (
     TableRow,
     build_estimate_columns,
-    describe_estimate,
     format_repr,
+    format_repr_estimate,
 )
 from upcard.actors.results.tally import MIN_SHOES, Tally
 from upcard.protocol.money import DOLLAR
@@ -65,7 +65,7 @@ class CountRow:
         }
 
     def __repr__(self) -> str:
-        edge = describe_estimate("edge", self.edge, self.edge_interval)
+        edge = format_repr_estimate("edge", self.edge, self.edge_interval)
         return format_repr(
             self, f"count {self.true_count:+}", f"hands {self.hands:,}", edge
         )

@@ -14,8 +14,8 @@ from upcard.actors.results.intervals import (
 from upcard.actors.results.reportable import (
     TableRow,
     build_estimate_columns,
-    describe_estimate,
     format_repr,
+    format_repr_estimate,
 )
 
 PERCENTILES = (5, 25, 50, 75, 95)
@@ -81,5 +81,5 @@ class Distribution:
         ]
 
     def __repr__(self) -> str:
-        mean = describe_estimate("mean", self.mean, self.mean_interval, ",.1f")
+        mean = format_repr_estimate("mean", self.mean, self.mean_interval, ",.1f")
         return format_repr(self, mean, f"observed {self.minimum:,} to {self.maximum:,}")

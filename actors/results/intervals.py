@@ -83,7 +83,7 @@ def _compute_bootstrap_quantile(counts: Counter[int], z_score: float) -> float:
     return mean + std_dev * shifted * (1 + step + step**2 / 3)
 
 
-def encode_interval(interval: Optional[Interval]) -> Optional[list[Optional[float]]]:
+def interval_to_json(interval: Optional[Interval]) -> Optional[list[Optional[float]]]:
     """Return `interval` for JSON, which has no infinity: an unbounded end is None."""
     if interval is None:
         return None

@@ -39,7 +39,7 @@ def format_repr(instance: object, *parts: str, is_complete: bool = True) -> str:
     return f"<{type(instance).__name__}: {', '.join([*prefix, *parts])}>"
 
 
-def describe_estimate(
+def format_repr_estimate(
     name: str,
     value: Optional[float],
     interval: Optional[tuple[float, float]],

@@ -8,7 +8,7 @@ from upcard.cli.options.declaration import declare_option
 from upcard.cli.options.output import JSON_OPTION
 from upcard.cli.options.values import parse_integer_option
 from upcard.cli.registration import create_command_group, register_command
-from upcard.cli.views.document import Document, Table
+from upcard.cli.views.document import Document, TextTable
 from upcard.cli.views.printing import print_document, print_json
 from upcard.protocol.errors import InputError, join_alternatives, quote_value
 
@@ -49,7 +49,7 @@ def run_complex_exercise(
     if json:
         print_json({"a": str(a), "b": str(b), **dict(rows)})
     else:
-        table = Table(("Expression", "Value"), rows)
+        table = TextTable(("Expression", "Value"), rows)
         print_document(Document(f"a = {a} and b = {b}", tables=[table]))
 
 
@@ -126,7 +126,7 @@ def run_statics_exercise(json: bool = JSON_OPTION) -> None:
         )
         for trial in result.trials
     ]
-    table = Table(
+    table = TextTable(
         ("Counter storage", "a", "a", "b", "Scope"),
         rows,
         note="The first two correspond to a C++ static local; the last is the control.",

@@ -36,7 +36,7 @@ from upcard.cli.options.seats import SEAT_OPTION, load_seat
 from upcard.cli.options.training import TRAINING_OPTIONS, TrainingOptions
 from upcard.cli.options.values import parse_money_option
 from upcard.cli.registration import create_command_group, register_command
-from upcard.cli.views.document import Table
+from upcard.cli.views.document import TextTable
 from upcard.cli.views.printing import print_table
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR, format_dollars
@@ -122,7 +122,7 @@ def play_blackjack(
             (f"{number} {seat.player}", format_dollars(seat.money))
             for number, seat in enumerate(finish.seats, 1)
         ]
-        print_table(Table(("Seat", "Bankroll"), rows))
+        print_table(TextTable(("Seat", "Bankroll"), rows))
 
 
 @register_command(app, "bac", "upcard play bac --rules punto-banco")

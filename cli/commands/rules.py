@@ -10,7 +10,7 @@ from upcard.actors.game.registry import get_game, list_game_names, load_plugin
 from upcard.cli.options.output import JSON_OPTION
 from upcard.cli.registration import create_command_group, register_command
 from upcard.cli.terminal import print_output, print_status, redirect_user_output
-from upcard.cli.views.document import Table
+from upcard.cli.views.document import TextTable
 from upcard.cli.views.formatting import format_setting
 from upcard.cli.views.printing import print_json, print_table
 from upcard.protocol.errors import InputError
@@ -42,7 +42,7 @@ def list_rules(
             (rule, *(format_setting(settings[rule]) for settings in presets.values()))
             for rule in presets["classroom"]
         ]
-        print_table(Table((game_name, *presets), rows))
+        print_table(TextTable((game_name, *presets), rows))
         print_output()
     print_output("Each rule is a flag (--decks 8), and a key in a --rules FILE.toml.")
     if game:

@@ -13,7 +13,7 @@ import matplotlib.style
 
 from upcard.cli.report.figures import STYLE
 from upcard.cli.report.plots import create_plots, render_result
-from upcard.cli.views.document import ChartCell, Document, Table
+from upcard.cli.views.document import ChartCell, Document, TextTable
 from upcard.protocol import __version__
 
 #: The most columns, and characters in a row, that fit in half of the page's width.
@@ -58,7 +58,7 @@ def render_page(
     )
 
 
-def _choose_layout(table: Table) -> str:
+def _choose_layout(table: TextTable) -> str:
     """Return the CSS class of the section for `table`."""
     if table.is_chart:
         return ""
@@ -68,7 +68,7 @@ def _choose_layout(table: Table) -> str:
     return "wide" if row_length > MAX_HALF_WIDTH_CHARACTERS else ""
 
 
-def _compute_min_width(table: Table) -> float:
+def _compute_min_width(table: TextTable) -> float:
     """Return the width of `table` in em, with a line break wherever one is allowed."""
 
     def compute_cell_width(cell: object) -> float:

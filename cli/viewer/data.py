@@ -68,8 +68,8 @@ def build_page_data(excerpt: Excerpt) -> dict[str, Any]:
         "playerNames": {get_player_role(1): name} if name else {},
         "names": names.convert_keys(escape_text),
         "messages": messages,
-        "actorStates": actor_states.convert_keys(_describe_actor),
-        "conversations": conversations.convert_keys(_describe_conversations),
+        "actorStates": actor_states.convert_keys(_actor_to_json),
+        "conversations": conversations.convert_keys(_conversations_to_json),
         "steps": rows,
         "rawLines": raw_lines,
         "findings": [(f.line_number, escape_text(f.description)) for f in findings],
@@ -83,7 +83,7 @@ def _encode_message(message: Message) -> bytes:
         return _encode_json(ascii(message))
 
 
-def _describe_actor(state: ActorState) -> object:
+def _actor_to_json(state: ActorState) -> object:
     amounts = {
         "funds": state.funds,
         "bet": state.bet,
@@ -101,7 +101,7 @@ def _describe_actor(state: ActorState) -> object:
     return facts, groups
 
 
-def _describe_conversations(conversations: tuple[ConversationState, ...]) -> object:
+def _conversations_to_json(conversations: tuple[ConversationState, ...]) -> object:
     return [
         {"roles": roles, "state": state, "waits": [wait._asdict() for wait in waits]}
         for roles, state, waits in conversations

@@ -67,10 +67,10 @@ def list_notices(excerpt: Excerpt) -> Iterator[Notice]:
     if not excerpt.steps:
         yield Notice("warning", "No message matches.")
     elif excerpt.omits_earlier or excerpt.omits_later:
-        yield Notice("warning", _describe_part(excerpt))
+        yield Notice("warning", _format_part(excerpt))
 
 
-def _describe_part(excerpt: Excerpt) -> str:
+def _format_part(excerpt: Excerpt) -> str:
     lines = [(step.line_number, step.line) for step in excerpt.steps if step.line]
     (first, first_line), (last, last_line) = lines[0], lines[-1]
     example = f"{max(2, first - len(lines))}-{first - 1}"

@@ -7,7 +7,7 @@ from upcard.actors.floor.comparison_result import Difference
 from upcard.actors.results.intervals import Interval
 from upcard.actors.results.tally import MIN_SHOES, Z_95
 from upcard.cli.views.counting import is_losing
-from upcard.cli.views.document import Document, Table
+from upcard.cli.views.document import Document, TextTable
 from upcard.cli.views.formatting import (
     WITHHELD,
     build_run_metadata,
@@ -27,7 +27,7 @@ DEFAULT_COUNTER_PREFIX = "basic, counting "
 
 
 def render_comparison(comparison: Comparison) -> Document:
-    sentences = [*_format_exact_verdict(comparison), _describe_shoes(comparison)]
+    sentences = [*_format_exact_verdict(comparison), _format_shoes(comparison)]
     if comparison.is_ranked_by_score:
         sentences.append(
             "SCORE is the dollars won per 100 rounds on a $10,000 bankroll, bet at "
@@ -47,7 +47,7 @@ def render_comparison(comparison: Comparison) -> Document:
     )
     sentences += dict.fromkeys(warnings)
     rule_warnings = (w for r in comparison.results for w in r.rules.list_warnings())
-    headline = _describe_top_two(comparison)
+    headline = _format_top_two(comparison)
     return Document(
         format_headline(headline, comparison.results[0].complete),
         [*dict.fromkeys(rule_warnings), *sentences],
@@ -73,18 +73,18 @@ def _format_exact_verdict(comparison: Comparison) -> list[str]:
     return [f"Off the top, {first} is better than {second} by exactly {margin}."]
 
 
-def _build_exact_table(comparison: Comparison) -> Table:
+def _build_exact_table(comparison: Comparison) -> TextTable:
     means = _rank_exact_means(comparison)
     rows = [(name, format_percent(mean, 4)) for name, mean in means]
     note = "Off the top is the first round of a fresh shoe, so the cut has no effect."
-    return Table(("Off the top", "Exact return"), rows, note=note)
+    return TextTable(("Off the top", "Exact return"), rows, note=note)
 
 
 def _bracket_name(name: str) -> str:
     return f"[{name}]" if "," in name else name
 
 
-def _describe_shoes(comparison: Comparison) -> str:
+def _format_shoes(comparison: Comparison) -> str:
     counts = sorted(result.tally.shoes for result in comparison.results)
     if counts[0] != counts[-1]:
         return (
@@ -105,7 +105,7 @@ def _build_metadata(comparison: Comparison) -> dict[str, str]:
     return metadata
 
 
-def _build_pairwise_tables(comparison: Comparison) -> list[Table]:
+def _build_pairwise_tables(comparison: Comparison) -> list[TextTable]:
     return_rows = [
         (
             result.config.name,
@@ -123,11 +123,11 @@ def _build_pairwise_tables(comparison: Comparison) -> list[Table]:
         for difference in comparison.differences
     ]
     return [
-        Table(("Strategy", "Hands", "Return (95%)"), return_rows),
-        Table(
+        TextTable(("Strategy", "Hands", "Return (95%)"), return_rows),
+        TextTable(
             ("Pair", "Difference (95%)", "Verdict"),
             difference_rows,
-            note=_describe_verdicts(comparison),
+            note=_format_verdicts(comparison),
         ),
     ]
 
@@ -168,25 +168,25 @@ def _format_difference(difference: Difference) -> tuple[str, str]:
     return f"{difference.score:+.1f} ± {margin:.1f}", verdict
 
 
-def _build_return_ranking(comparison: Comparison) -> Table:
+def _build_return_ranking(comparison: Comparison) -> TextTable:
     rows = [
         (label, _format_return(result.mean, result.std_error, result.interval), *cells)
         for label, result, *cells in _list_ranked_results(comparison)
     ]
     header = ("Contender", "Return (95%)", "Minus the best", "Verdict")
-    return Table(header, rows, note=_describe_verdicts(comparison))
+    return TextTable(header, rows, note=_format_verdicts(comparison))
 
 
-def _build_score_ranking(comparison: Comparison) -> Table:
+def _build_score_ranking(comparison: Comparison) -> TextTable:
     rows = [
         (label, _format_score(result), *cells)
         for label, result, *cells in _list_ranked_results(comparison)
     ]
-    note = _describe_verdicts(comparison)
+    note = _format_verdicts(comparison)
     if any(result.net_cents < 0 for result in comparison.results):
         note += " In a difference, a losing contender's SCORE is negative."
     header = ("Contender", "SCORE (95%)", "Minus the best", "Verdict")
-    return Table(header, rows, note=note.strip())
+    return TextTable(header, rows, note=note.strip())
 
 
 def _format_score(result: Result) -> str:
@@ -200,7 +200,7 @@ def _format_score(result: Result) -> str:
     return f"{advantage.score or 0:.1f} ({interval})"
 
 
-def _build_betting_table(comparison: Comparison) -> Table:
+def _build_betting_table(comparison: Comparison) -> TextTable:
     rows = []
     for rank, index in enumerate(comparison.ranking, 1):
         result = comparison.results[index]
@@ -218,7 +218,7 @@ def _build_betting_table(comparison: Comparison) -> Table:
     note = "The ramps were fitted on other shoes." if has_fit else ""
     if any("$" in label for label, _, _ in rows):
         note = f"{note} The unit of a ramp in dollars is $1.".strip()
-    return Table(("Ramp", "Units per 100 (95%)", "Rounds"), rows, note=note)
+    return TextTable(("Ramp", "Units per 100 (95%)", "Rounds"), rows, note=note)
 
 
 def _format_return(
@@ -230,7 +230,7 @@ def _format_return(
     return f"{format_percent(mean, decimals)} ± {interval[1] - mean:.{decimals}%}"
 
 
-def _describe_verdicts(comparison: Comparison) -> str:
+def _format_verdicts(comparison: Comparison) -> str:
     differences, sentences = comparison.differences, []
     if len(differences) > 1:
         sentences.append(
@@ -248,7 +248,7 @@ def _describe_verdicts(comparison: Comparison) -> str:
     return " ".join(sentences)
 
 
-def _describe_top_two(comparison: Comparison) -> str:
+def _format_top_two(comparison: Comparison) -> str:
     """Return a sentence that compares the two contenders with the highest ranks."""
     difference = comparison.compute_difference(*comparison.ranking[:2])
     names = [shorten_name(comparison, n) for n in (difference.first, difference.second)]

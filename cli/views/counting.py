@@ -10,7 +10,7 @@ from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR, Advantage
 from upcard.actors.results.count_rows import CountRow
 from upcard.actors.results.intervals import Interval, compute_interval
 from upcard.actors.results.tally import Z_95
-from upcard.cli.views.document import Table
+from upcard.cli.views.document import TextTable
 from upcard.cli.views.formatting import WITHHELD, format_interval, format_percent
 from upcard.protocol.money import format_dollars
 
@@ -61,7 +61,7 @@ def build_counting_json(
     advantage: Advantage, settings: CountingSettings
 ) -> dict[str, object]:
     """Return the JSON entries that `settings` add to a simulation's result."""
-    data = advantage.describe_hourly(settings.hands_per_hour)
+    data = advantage.hourly_to_json(settings.hands_per_hour)
     if not (risk := settings.risk):
         return data
     kelly_ramp = advantage.compute_kelly_ramp(risk.bankroll_cents, risk.spread)
@@ -69,7 +69,7 @@ def build_counting_json(
         {"true_count": true_count, "bet_cents": bet_cents}
         for true_count, bet_cents in kelly_ramp.bets.items()
     ]
-    data |= advantage.describe_risk(risk.bankroll_cents)
+    data |= advantage.risk_to_json(risk.bankroll_cents)
     return data | {
         "bankroll_cents": risk.bankroll_cents,
         "spread": risk.spread,
@@ -79,7 +79,7 @@ def build_counting_json(
 
 def build_counting_tables(
     result: Result, advantage: Advantage, settings: CountingSettings
-) -> list[Table]:
+) -> list[TextTable]:
     units, risk = advantage.units_per_100, settings.risk
     units_interval = compute_interval(units, advantage.units_per_100_std_error)
     figures = [
@@ -137,7 +137,7 @@ def build_figure_table(
     advantage: Advantage,
     win_figures: Sequence[Figure],
     risk_figures: Sequence[Figure],
-) -> Table:
+) -> TextTable:
     """`risk_figures` assume a positive win rate, so a losing counter's are omitted."""
     figures, note = [*win_figures, *risk_figures], ""
     if is_losing(advantage):
@@ -148,7 +148,7 @@ def build_figure_table(
         (label, format_value(value), format_interval(interval, format_value))
         for label, value, interval, format_value in figures
     ]
-    return Table((heading, "Estimate", "95% interval"), rows, note=note)
+    return TextTable((heading, "Estimate", "95% interval"), rows, note=note)
 
 
 def _format_n0(rounds: float) -> str:
@@ -170,7 +170,7 @@ def format_count_rows(rows: Sequence[CountRow]) -> list[list[str]]:
 
 def _build_count_table(
     advantage: Advantage, count_name: str, risk: Optional[RiskSettings]
-) -> Table:
+) -> TextTable:
     header = [count_name, "Rounds seen", "Edge (95%)", "Units bet"]
     count_rows = advantage.list_pooled_rows()
     rows = [
@@ -178,10 +178,10 @@ def _build_count_table(
         for cells, row in zip(format_count_rows(count_rows), count_rows)
     ]
     if not risk:
-        return Table(header, rows)
+        return TextTable(header, rows)
     if not advantage.is_winning:
         note = "Kelly bets are withheld: this run does not show that the ramp wins."
-        return Table(header, rows, note=note)
+        return TextTable(header, rows, note=note)
     kelly_ramp = advantage.compute_kelly_ramp(risk.bankroll_cents, risk.spread)
     minimum = format_dollars(advantage.unit)
     if not kelly_ramp:
@@ -189,7 +189,7 @@ def _build_count_table(
             f"No ramp from {minimum} with a spread of {risk.spread:g} makes this "
             "bankroll grow."
         )
-        return Table(header, rows, note=note)
+        return TextTable(header, rows, note=note)
     for cells, bet_cents in zip(rows, kelly_ramp.bets.values()):
         cells.append(format_dollars(bet_cents) if bet_cents else "watch")
     note = (
@@ -197,4 +197,4 @@ def _build_count_table(
         f"{risk.spread:g} times that (--spread), on the rounds that this run played. "
         "They are fitted to these edges; upcard ramp measures its bets on other shoes."
     )
-    return Table([*header, "Kelly bet"], rows, note=note)
+    return TextTable([*header, "Kelly bet"], rows, note=note)

@@ -19,7 +19,7 @@ class ChartCell:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """A table with labels in its first column, and numbers or chart cells after it."""
 
     header: Sequence[str]
@@ -38,5 +38,5 @@ class Document:
 
     headline: str
     sentences: Sequence[str] = ()
-    tables: Sequence[Table] = ()
+    tables: Sequence[TextTable] = ()
     metadata: dict[str, str] = field(default_factory=dict)

@@ -14,7 +14,7 @@ from upcard.actors.strategy.counting.index import Index, format_cell_key
 from upcard.actors.strategy.counting.system import CountingSystem
 from upcard.actors.strategy.indices import IndexAnalysis, IndexPlay
 from upcard.actors.strategy.indices.shoes import REFERENCE_RAMP
-from upcard.cli.views.document import ChartCell, Document, Table
+from upcard.cli.views.document import ChartCell, Document, TextTable
 from upcard.cli.views.formatting import format_rules
 from upcard.cli.views.solutions import list_legend_entries
 from upcard.protocol.blackjack.rules import DOUBLE, HIT, SPLIT, STAND, SURRENDER
@@ -55,7 +55,7 @@ def render_indices(analysis: IndexAnalysis) -> Document:
     )
 
 
-def _describe_index(index: Index) -> str:
+def _format_index(index: Index) -> str:
     first, *others = index.boundaries
     if index.applies_below:
         return ", or ".join(
@@ -64,11 +64,11 @@ def _describe_index(index: Index) -> str:
     return f"{first:+} to {others[0] - 1:+}" if others else f"{first:+} or more"
 
 
-def _build_play_table(plays: list[IndexPlay], system: CountingSystem) -> Table:
+def _build_play_table(plays: list[IndexPlay], system: CountingSystem) -> TextTable:
     rows = [
         (
             f"{play.move} {format_cell_key(play.key)}" if play.key else play.move,
-            _describe_index(play.index),
+            _format_index(play.index),
             ", ".join(f"{crossing:+.1f}" for crossing in play.crossings),
             f"{play.gain:.4f}",
         )
@@ -77,7 +77,7 @@ def _build_play_table(plays: list[IndexPlay], system: CountingSystem) -> Table:
     note = f"At other {system.count_name}s the move is not made."
     if system.is_balanced:
         note += f" True counts are {PARTICIPLE_BY_ROUNDING[system.method.rounding]}."
-    return Table(
+    return TextTable(
         ("Play", system.count_name.capitalize(), "Breaks even", "Gain"),
         rows,
         title="Indices, best first",
@@ -92,7 +92,7 @@ def _format_play(play: IndexPlay) -> str:
     return f"{LETTER_BY_MOVE[play.move]}{comparison}{first}{'~' * bool(others)}"
 
 
-def _build_chart_table(analysis: IndexAnalysis) -> Table:
+def _build_chart_table(analysis: IndexAnalysis) -> TextTable:
     chart = create_built_in_chart(analysis.rules, "basic")
     plays = {(play.key, play.move): play for play in analysis.plays}
 
@@ -134,4 +134,4 @@ def _build_chart_table(analysis: IndexAnalysis) -> Table:
         note = f"Insure at a {count_name} of {analysis.insurance:+} or more. {note}"
     elif analysis.rules.insurance:
         note = f"Never insure. {note}"
-    return Table(header, rows, f"{analysis.system.name} indices on the chart", note)
+    return TextTable(header, rows, f"{analysis.system.name} indices on the chart", note)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Union
 import msgspec
 
 from upcard.cli.terminal import escape_text, get_console, print_output
-from upcard.cli.views.document import ChartCell, Document, Table
+from upcard.cli.views.document import ChartCell, Document, TextTable
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -49,7 +49,7 @@ def _print_metadata_entry(label: str, value: str) -> None:
         label = ""
 
 
-def print_table(table: Table) -> None:
+def print_table(table: TextTable) -> None:
     from rich.table import Table as RichTable
 
     left_padding = 0 if table.is_chart else 2

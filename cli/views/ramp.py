@@ -18,7 +18,7 @@ from upcard.cli.views.counting import (
     list_hourly_figures,
     list_risk_figures,
 )
-from upcard.cli.views.document import Document, Table
+from upcard.cli.views.document import Document, TextTable
 from upcard.cli.views.formatting import (
     build_run_metadata,
     format_count,
@@ -41,7 +41,7 @@ def render_ramp_advice(advice: RampAdvice) -> Document:
         f"per hand, in chips of {format_dollars(limits.chip)}"
     )
     metadata["Rounds"] = f"{sample.hands:,} to fit"
-    headline, *sentences = _describe_status(advice)
+    headline, *sentences = _list_status_sentences(advice)
     document = Document(format_headline(headline, advice.complete), metadata=metadata)
     tables = []
     if advice.ramp and advice.measurement:
@@ -70,7 +70,7 @@ def _format_target(advice: RampAdvice) -> str:
     return f"{100 * advice.target_risk:g}%"
 
 
-def _describe_status(advice: RampAdvice) -> list[str]:
+def _list_status_sentences(advice: RampAdvice) -> list[str]:
     """Return the headline, and any sentences that explain it."""
     status, target = advice.status, _format_target(advice)
     if not advice.sample.complete:
@@ -123,7 +123,7 @@ def list_ramp_rows(advice: RampAdvice) -> list[CountRow]:
     return advice.advantage.by_true_count(first_step.true_count, last_step.true_count)
 
 
-def _build_bet_table(advice: RampAdvice, ramp: Ramp) -> Table:
+def _build_bet_table(advice: RampAdvice, ramp: Ramp) -> TextTable:
     hands_prefix = f"{advice.spots} x " if advice.spots > 1 else ""
     count_rows = list_ramp_rows(advice)
     rows = [
@@ -133,10 +133,10 @@ def _build_bet_table(advice: RampAdvice, ramp: Ramp) -> Table:
     header = get_count_name(advice.sample), "Rounds seen", "Edge (95%)", "Bet"
     has_watched = advice.measurement and advice.measurement.outcomes.get("watched")
     note = "Nothing is bet on a shoe until it reaches --wong-in." if has_watched else ""
-    return Table(header, rows, note=note)
+    return TextTable(header, rows, note=note)
 
 
-def _build_summary(advice: RampAdvice) -> Table:
+def _build_summary(advice: RampAdvice) -> TextTable:
     advantage = advice.advantage
     required_bankroll = Figure(
         f"Bankroll for {_format_target(advice)} risk",

@@ -6,7 +6,7 @@ from upcard.actors.floor import Sessions
 from upcard.actors.results.distribution import Distribution
 from upcard.actors.results.intervals import Interval
 from upcard.actors.strategy.counting.ramp import FLAT_RAMP
-from upcard.cli.views.document import Document, Table
+from upcard.cli.views.document import Document, TextTable
 from upcard.cli.views.formatting import (
     build_run_metadata,
     format_count,
@@ -51,7 +51,7 @@ def render_sessions(result: Sessions) -> Document:
     if (counting := result.strategy.counting) and counting.ramp == FLAT_RAMP:
         sentences.append("The counter bets flat, because it has no --ramp.")
     metadata = build_run_metadata(result.rules, terms.seed, terms.rng, terms.min_bet)
-    metadata["Player"] = _describe_player(result)
+    metadata["Player"] = _format_player(result)
     if result.is_in_hours:
         rounds = format_count(result.hands_per_hour, "round")
         metadata["Length"] = f"{_format_duration(result)}, at {rounds} per hour"
@@ -68,7 +68,7 @@ def render_sessions(result: Sessions) -> Document:
     )
 
 
-def _describe_player(result: Sessions) -> str:
+def _format_player(result: Sessions) -> str:
     strategy, terms = result.strategy, result.terms
     bets = "minimum bet" if strategy.counting else f"{strategy.progression} stakes"
     text = f"{strategy.format_label()}, {bets} of {format_dollars(terms.min_bet)}"
@@ -77,7 +77,7 @@ def _describe_player(result: Sessions) -> str:
     return text
 
 
-def _build_ending_table(result: Sessions) -> Table:
+def _build_ending_table(result: Sessions) -> TextTable:
     terms = result.terms
     labels = {
         "broke": f"Broke (under {format_dollars(terms.min_bet)})",
@@ -94,12 +94,12 @@ def _build_ending_table(result: Sessions) -> Table:
         for ending, fraction in result.endings.items()
         if ending != "target" or terms.stop_at is not None
     ]
-    return Table(("Ending", "Sessions", "Observed", "95% interval"), rows)
+    return TextTable(("Ending", "Sessions", "Observed", "95% interval"), rows)
 
 
 def _build_distribution_table(
     name: str, distribution: Distribution, format_value: Callable[[float], str]
-) -> Table:
+) -> TextTable:
     statistics = [("Mean", distribution.mean, distribution.mean_interval)] + [
         (f"{percent}th percentile", value, distribution.percentile_intervals[percent])
         for percent, value in distribution.percentiles.items()
@@ -110,7 +110,7 @@ def _build_distribution_table(
     ]
     minimum, maximum = map(format_value, (distribution.minimum, distribution.maximum))
     note = f"Observed minimum {minimum}, maximum {maximum}."
-    return Table((name, "Observed", "95% interval"), rows, note=note)
+    return TextTable((name, "Observed", "95% interval"), rows, note=note)
 
 
 def _format_fractions(interval: Interval) -> str:

@@ -6,7 +6,7 @@ from upcard.actors.bot import Bot
 from upcard.actors.floor import Result
 from upcard.actors.results.tally import MIN_SHOES, MIN_WINS_AND_LOSSES
 from upcard.cli.views.counting import CountingSettings, build_counting_tables
-from upcard.cli.views.document import Document, Table
+from upcard.cli.views.document import Document, TextTable
 from upcard.cli.views.formatting import (
     WITHHELD,
     build_run_metadata,
@@ -29,7 +29,7 @@ def render_simulation(
     metadata = build_run_metadata(
         result.rules, result.seed, config.terms.rng, config.unit
     )
-    metadata["Player"] = _describe_player(result)
+    metadata["Player"] = _format_player(result)
     metadata["Speed"] = format_speed(result.hands, result.seconds, result.engine, noun)
     for role, label in config.classes.get_labels().items():
         metadata[role.capitalize()] = label
@@ -47,7 +47,7 @@ def render_simulation(
     has_variable_bets = result.advantage or config.terms.max_bet > config.unit
     unit_name = "units" if has_variable_bets else "bets"
     sentences = [
-        _describe_interval(result),
+        _format_interval(result),
         *result.rules.list_warnings(),
         f"This run netted {format_dollars(result.net_cents, signed=True)} in "
         f"{format_count(result.hands, noun)}, with a standard deviation "
@@ -73,7 +73,7 @@ def _get_score_noun(result: Result) -> str:
     return "round" if advantage and advantage.seat_count == 1 else "hand"
 
 
-def _build_seat_table(result: Result) -> Table:
+def _build_seat_table(result: Result) -> TextTable:
     rows = [
         (
             f"{number} {seat.config.name}",
@@ -85,10 +85,10 @@ def _build_seat_table(result: Result) -> Table:
         )
         for number, seat in enumerate(result.seats, 1)
     ]
-    return Table(("Seat", "Hands", "Net", "Return (95%)"), rows)
+    return TextTable(("Seat", "Hands", "Net", "Return (95%)"), rows)
 
 
-def _describe_player(result: Result) -> str:
+def _format_player(result: Result) -> str:
     config = result.config
     if config.lists_seats:
         return f"{config.name}; the headline covers all seats"
@@ -99,7 +99,7 @@ def _describe_player(result: Result) -> str:
     return label if config.unit == DOLLAR else f"{label}, betting {unit}"
 
 
-def _describe_interval(result: Result) -> str:
+def _format_interval(result: Result) -> str:
     if not result.interval:
         return (
             f"An estimate needs bets spread over at least {MIN_SHOES} shoes, with at "
@@ -150,10 +150,10 @@ def get_outcome_label(outcome: str) -> str:
 
 def build_outcome_table(
     outcome_counts: Mapping[str, int], hand_count: int, noun: str = "hand"
-) -> Table:
+) -> TextTable:
     """Return a row for each outcome, in the order of `outcome_counts`."""
     rows = [
         (get_outcome_label(outcome), f"{count:,}", f"{count / hand_count:.3%}")
         for outcome, count in count_displayed_outcomes(outcome_counts).items()
     ]
-    return Table(("Outcome", f"{noun.capitalize()}s", "Observed"), rows)
+    return TextTable(("Outcome", f"{noun.capitalize()}s", "Observed"), rows)

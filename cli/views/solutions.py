@@ -15,7 +15,7 @@ from upcard.actors.strategy.charts.chart import (
 )
 from upcard.actors.strategy.solver import Analysis
 from upcard.actors.strategy.solver.multisets import DEALER_OUTCOMES
-from upcard.cli.views.document import ChartCell, Document, Table
+from upcard.cli.views.document import ChartCell, Document, TextTable
 from upcard.cli.views.formatting import (
     build_rule_notes,
     format_bet_clause,
@@ -52,7 +52,7 @@ def render_analysis(
     """Render basic strategy, and the chart or Player `chart_name` unless it is ''."""
     rules, mistakes, bet_cents = analysis.rules, analysis.mistakes, analysis.bet
     sentences = [
-        f"Figures are exact, for the first round of {_describe_shoe(analysis)}"
+        f"Figures are exact, for the first round of {_format_shoe(analysis)}"
         f"{format_bet_clause(bet_cents)}.",
         *build_rule_notes(rules, bet_cents).values(),
     ]
@@ -61,7 +61,7 @@ def render_analysis(
         build_chart_table("Basic strategy", analysis.best_chart, rules),
     ]
     if chart_name:
-        sentences.append(_describe_mistakes(analysis, chart_name, bet_cents))
+        sentences.append(_format_mistakes(analysis, chart_name, bet_cents))
     if analysis.insurance_mean:
         effect = "cost" if analysis.insurance_mean < 0 else "gain"
         amount = _format_cost(abs(analysis.insurance_mean), bet_cents)
@@ -89,18 +89,18 @@ def render_move_values(
     return Document(
         f"With {hand.total_text} against {format_pips(upcard.pips)}, {best_move}.",
         [
-            f"Values are exact, for {_describe_shoe(analysis)} with these cards removed"
+            f"Values are exact, for {_format_shoe(analysis)} with these cards removed"
             f"{format_bet_clause(analysis.bet)}.",
             *build_rule_notes(rules, analysis.bet).values(),
         ],
-        [Table(("Move", "Net per $1"), rows), *_build_effects_tables(analysis)],
+        [TextTable(("Move", "Net per $1"), rows), *_build_effects_tables(analysis)],
         {"Rules": format_rules(rules)},
     )
 
 
 def build_chart_table(
     title: str, chart: Chart, rules: Rules, mistake_keys: Collection[CellKey] = ()
-) -> Table:
+) -> TextTable:
     """Return `chart` as a table. Consecutive totals with equal cells share one row."""
 
     def create_cell(key: CellKey) -> ChartCell:
@@ -126,7 +126,7 @@ def build_chart_table(
     if mistake_keys:
         legend.append("* a mistake")
     header = ("", *map(format_pips, UPCARDS))
-    return Table(header, table_rows, title, note="; ".join(legend))
+    return TextTable(header, table_rows, title, note="; ".join(legend))
 
 
 def list_legend_entries(rows: list[list[Union[str, ChartCell]]]) -> list[str]:
@@ -137,13 +137,13 @@ def list_legend_entries(rows: list[list[Union[str, ChartCell]]]) -> list[str]:
     ]
 
 
-def _describe_shoe(analysis: Analysis) -> str:
+def _format_shoe(analysis: Analysis) -> str:
     if analysis.is_full_shoe:
         return "a fresh shoe"
-    return describe_composition(analysis.composition)
+    return format_composition(analysis.composition)
 
 
-def _build_effects_tables(analysis: Analysis) -> list[Table]:
+def _build_effects_tables(analysis: Analysis) -> list[TextTable]:
     """Return the table of the effects of removal, if they were requested."""
     if not analysis.effects_of_removal:
         return []
@@ -160,7 +160,7 @@ def _format_cost(cost_per_dollar: float, bet_cents: int) -> str:
     return format_dollars(round(cents)) if round(cents) else "under $0.01"
 
 
-def _describe_mistakes(analysis: Analysis, chart_name: str, bet_cents: int) -> str:
+def _format_mistakes(analysis: Analysis, chart_name: str, bet_cents: int) -> str:
     if not analysis.mistakes:
         scope = " in its moves" if analysis.insurance_mean else ""
         return f"{chart_name} has no mistakes{scope}."
@@ -176,7 +176,7 @@ def _describe_mistakes(analysis: Analysis, chart_name: str, bet_cents: int) -> s
 
 def _build_return_table(
     analysis: Analysis, chart_name: str, bet_cents: int, hands_per_hour: int
-) -> Table:
+) -> TextTable:
     means = [
         ("Basic strategy", analysis.best_mean),
         ("Composition-dependent", analysis.composition_mean),
@@ -192,10 +192,10 @@ def _build_return_table(
         for name, mean in means
     ]
     hourly_heading = f"Per hour: {hands_per_hour} hands of {format_dollars(bet_cents)}"
-    return Table(("Strategy", "Return", hourly_heading), rows)
+    return TextTable(("Strategy", "Return", hourly_heading), rows)
 
 
-def _build_mistake_table(analysis: Analysis, bet_cents: int) -> Table:
+def _build_mistake_table(analysis: Analysis, bet_cents: int) -> TextTable:
     rows = [
         (
             f"{mistake.row} v {format_pips(mistake.upcard)}",
@@ -212,7 +212,7 @@ def _build_mistake_table(analysis: Analysis, bet_cents: int) -> Table:
             "those after a split, are played as in basic strategy."
         )
     cost_heading = f"Cost per 100 hands of {format_dollars(bet_cents)}"
-    return Table(
+    return TextTable(
         ("Cell", "Plays", "Best", cost_heading),
         rows,
         title="Mistakes, costliest first",
@@ -220,13 +220,13 @@ def _build_mistake_table(analysis: Analysis, bet_cents: int) -> Table:
     )
 
 
-def _build_dealer_table(analysis: Analysis) -> Table:
+def _build_dealer_table(analysis: Analysis) -> TextTable:
     rows = [
         (format_pips(upcard), *(f"{value:.6f}" for value in probabilities.values()))
         for upcard, probabilities in analysis.dealer_outcomes.items()
     ]
     header = ("Up", *map(str.title, DEALER_OUTCOMES))
-    return Table(header, rows, title="The dealer's final hand")
+    return TextTable(header, rows, title="The dealer's final hand")
 
 
 def render_solution(solution: Solution) -> Document:
@@ -243,14 +243,14 @@ def render_solution(solution: Solution) -> Document:
         )
         for side, deal_count in solution.ways.items()
     ]
-    tables = [Table(("Side", "Deals won", "Probability", "Return"), rows)]
+    tables = [TextTable(("Side", "Deals won", "Probability", "Return"), rows)]
     if solution.effects_of_removal:
         effects = {
             label: list(effect.values()) if effect else None
             for label, effect in solution.effects_of_removal.items()
         }
         tables.append(build_effects_table([*map(str.title, solution.mean)], effects))
-    shoe = describe_composition(solution.composition)
+    shoe = format_composition(solution.composition)
     return Document(
         f"The best bet is {best_sides}. {format_return_sentence(best_mean)}",
         [
@@ -265,7 +265,7 @@ def render_solution(solution: Solution) -> Document:
     )
 
 
-def describe_composition(composition: Composition) -> str:
+def format_composition(composition: Composition) -> str:
     """Return a phrase such as `a shoe of 20 cards (A: 2, 2: 0, ...)`."""
     counts = map("{}: {}".format, COMPOSITION_LABELS, composition)
     return f"a shoe of {sum(composition):,} cards ({', '.join(counts)})"
@@ -273,7 +273,7 @@ def describe_composition(composition: Composition) -> str:
 
 def build_effects_table(
     headings: Sequence[str], effects: Mapping[str, Optional[Sequence[float]]]
-) -> Table:
+) -> TextTable:
     """Return a row for each card label in `effects`, with a value for each heading."""
     rows = [
         (label, *(format_percent(value, 6) for value in values))
@@ -284,4 +284,4 @@ def build_effects_table(
     note = "Each effect is the change in return from removing one such card."
     if None in effects.values():
         note += " A dash means that the shoe has none, or would become too small."
-    return Table(("Card", *headings), rows, title="Effects of removal", note=note)
+    return TextTable(("Card", *headings), rows, title="Effects of removal", note=note)

@@ -3,7 +3,7 @@
 from upcard.actors.records import tools
 from upcard.cli import terminal
 from upcard.cli.terminal import print_lines, print_output
-from upcard.cli.views.document import Table
+from upcard.cli.views.document import TextTable
 from upcard.cli.views.formatting import format_count
 from upcard.cli.views.printing import print_table
 from upcard.cli.views.summaries import format_message_label
@@ -51,10 +51,10 @@ def print_trace_statistics(stats: tools.Stats) -> None:
         for (sender, receiver, message_type), count in sorted(stats.sent.items())
     ]
     print_output((headline, "bold"))
-    print_table(Table(("Route", "Type", "Messages", "Per round"), rows))
+    print_table(TextTable(("Route", "Type", "Messages", "Per round"), rows))
 
 
-def print_difference(difference: tools.Difference, paths: tuple[str, str]) -> None:
+def print_difference(difference: tools.TraceDifference, paths: tuple[str, str]) -> None:
     first_line = next(line for line in difference.lines if line)
     location = f"shoe {first_line.shoe}, round {first_line.round}"
     print_output((f"They first differ in {location}.", "bold"))
