@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from upcard.actors.bot import Bot
-from upcard.cli.options.seats import BOT_PREFIX
+from upcard.cli.options.players import BOT_PREFIX
 
 #: Flags that select output files or workers, and so never change a result.
 RESULT_NEUTRAL_FLAGS = (

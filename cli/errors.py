@@ -7,23 +7,19 @@ import click
 
 from upcard.protocol.errors import InputError
 
-#: The parameters whose flag is not simply the parameter's name with hyphens.
-FLAG_OVERRIDES = {
+#: The flag of a parameter, in a command that has no flag of the parameter's name.
+ALTERNATIVE_FLAGS = {
     "min_bet": "--bet",
     "rounds": "--hands",
     "chart": "--strategy",
     "players": "--strategy",
     "side": "--bet-on",
+    "strategy": "--bet-on",
     "timeout": "--bot-timeout",
     "command": "--bot",
     "audit": "--no-audit",
-}
-
-#: Further overrides that apply to one command group only.
-FLAG_OVERRIDES_BY_GROUP = {
-    "ramp": {"min_bet": "--min-bet"},
-    "check": {"rounds": "--rounds"},
-    "trace": {"actors": "--actor", "types": "--type"},
+    "actors": "--actor",
+    "types": "--type",
 }
 
 #: A problem with one of these prefixes follows its flag without a colon.
@@ -50,8 +46,6 @@ def format_input_error(error: InputError, context: click.Context) -> str:
 
 def _find_flag(parameter: str, context: click.Context) -> Optional[str]:
     """Return the command's flag for `parameter`, or None if it has no such option."""
-    group_name = str(context.parent.info_name) if context.parent else ""
-    overrides = FLAG_OVERRIDES | FLAG_OVERRIDES_BY_GROUP.get(group_name, {})
-    flag = overrides.get(parameter, "--" + parameter.replace("_", "-"))
-    is_option = any(flag in option.opts for option in context.command.params)
-    return flag if is_option else None
+    flags = {flag for option in context.command.params for flag in option.opts}
+    candidates = "--" + parameter.replace("_", "-"), ALTERNATIVE_FLAGS.get(parameter)
+    return next((flag for flag in candidates if flag in flags), None)

@@ -5,22 +5,26 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from typing import Any, cast
+from typing import Any, Optional, cast
 
 import click
 import typer
 from typer.core import TyperCommand, TyperGroup
 
 from upcard.actors import GAME_ALIASES
-from upcard.actors.game.registry import list_plugin_names, load_plugin
+from upcard.actors.game.definition import Game
+from upcard.actors.game.registry import get_game, list_plugin_names, load_plugin
 from upcard.actors.runtime.garbage_collection import defer_garbage_collection
-from upcard.cli.commands import COMMAND_SUMMARIES, PLUGIN_COMMANDS
+from upcard.cli.commands import COMMAND_SUMMARIES
 from upcard.cli.errors import format_input_error
 from upcard.cli.options.declaration import OptionGroup
 from upcard.cli.terminal import escape_text, redirect_user_output
 from upcard.protocol.errors import InputError, quote_value, suggest_choice
 
 CommandFunction = Callable[..., None]
+
+#: The function and the example options of each command that takes installed games.
+_plugin_commands: dict[Optional[str], tuple[CommandFunction, str]] = {}
 
 
 def create_command_group(name: str, example: str) -> typer.Typer:
@@ -59,34 +63,71 @@ def register_command(
     is the help text, which ends with the command line `example`.
     """
 
+    return lambda function: _add_command(app, name, example, function)
+
+
+def register_game_command(
+    app: typer.Typer, plugin: Optional[str] = None, **examples: str
+) -> Callable[[CommandFunction], None]:
+    """Return a decorator that adds a function to `app` once for each game.
+
+    `examples` maps each built-in game that has the command to its example's options.
+    With the example options `plugin`, each installed game has it too, and is imported
+    only when it is invoked. The game's name replaces `{game}` in the docstring.
+    """
+
     def register_function(function: CommandFunction) -> None:
-        options = OptionGroup(function, heading="Options")
-
-        class Command(_Subcommand):
-            headings = options.collect_headings()
-
-        app.command(name, cls=Command, help=inspect.getdoc(function), epilog=example)(
-            _create_callback(options)
-        )
+        for name, options in examples.items():
+            example = f"upcard {app.info.name} {name} {options}"
+            _add_command(app, name, example, function, get_game(name))
+        if plugin is not None:
+            _plugin_commands[app.info.name] = function, plugin
 
     return register_function
 
 
-def _create_callback(options: OptionGroup[None]) -> CommandFunction:
-    """Return the function that typer calls, with one parameter for each option."""
+def _add_command(
+    app: typer.Typer,
+    name: str,
+    example: str,
+    function: CommandFunction,
+    game: Optional[Game[Any]] = None,
+) -> None:
+    group = OptionGroup.from_signature(function, "Options")
+    if game:
+        group = group.bind_game(game)
+        _reject_duplicate_flags(group, game)
+    options = {option.name: option for option in group.iterate_options()}
+
+    class Command(_Subcommand):
+        headings = {name: option.heading for name, option in options.items()}
 
     def run_command(**values: Any) -> None:
         try:
-            options.invoke(values)
+            group.evaluate(values)
         except InputError as error:
             context = click.get_current_context()
             raise InputError(format_input_error(error, context)) from None
 
     # typer discovers a command's options from these two attributes.
-    parameters = options.collect_parameters()
+    parameters = [option.create_parameter() for option in options.values()]
     setattr(run_command, "__signature__", inspect.Signature(parameters))
     run_command.__annotations__ = {p.name: p.annotation for p in parameters}
-    return run_command
+    help = inspect.cleandoc(function.__doc__ or "").replace("{game}", name)
+    app.command(name, cls=Command, help=help, epilog=example)(run_command)
+
+
+def _reject_duplicate_flags(group: OptionGroup, game: Game[Any]) -> None:
+    """Raise `InputError` if a rule of `game` has the flag of another option."""
+    flags = {"--help"}
+    for option in dict.fromkeys(group.iterate_options()):
+        for flag in option.flag.split("/"):
+            if flag in flags:
+                raise InputError(
+                    f"cannot load the game {quote_value(game.name)}: its rule "
+                    f"{flag.lstrip('-')} has the name of a command's option"
+                )
+            flags.add(flag)
 
 
 def _write_example(command: click.Command, formatter: click.HelpFormatter) -> None:
@@ -101,7 +142,7 @@ class _CommandGroup(TyperGroup):
         return list(self.commands)
 
     def list_installed_games(self) -> list[str]:
-        return list_plugin_names() if self.name in PLUGIN_COMMANDS else []
+        return list_plugin_names() if self.name in _plugin_commands else []
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command:
         command_name = GAME_ALIASES[name][0] if name in GAME_ALIASES else name
@@ -114,8 +155,8 @@ class _CommandGroup(TyperGroup):
         with redirect_user_output():
             game = load_plugin(name)
         app = typer.Typer(add_completion=False)
-        plugin_games = import_module("upcard.cli.commands.plugin_games")
-        plugin_games.REGISTRARS[self.name](app, game)
+        function, options = _plugin_commands[self.name]
+        _add_command(app, name, f"upcard {self.name} {name} {options}", function, game)
         return typer.main.get_command(app)
 
     def format_commands(

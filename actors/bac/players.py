@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from upcard.actors.actor import HandlerResult
+from upcard.actors.bac.solver import solve
 from upcard.actors.game import player_specs as specs
 from upcard.actors.player import BasePlayer
 from upcard.protocol.bac.messages import Bet
@@ -39,6 +40,9 @@ class Strategy(specs.Strategy):
 
     def create_player(self) -> Player:
         return FixedSidePlayer(self.name)
+
+    def compute_exact_mean(self, rules: Rules) -> float:
+        return solve(rules, self.unit).mean[self.name]
 
 
 def strategy(rules: Rules, side: str = BANKER) -> Strategy:

@@ -148,7 +148,7 @@ def create_run_config(
     rules: Optional[Rules],
     player: AnyPlayer,
     seed: int,
-    bet: Optional[int],
+    bet: Optional[int] = None,
     max_bet: Optional[int] = None,
     rng: Rng = "splitmix",
     cards: Optional[str] = None,

@@ -6,8 +6,9 @@ A command parses its options, calls one library function and renders the result 
 
 To add a command, add it to `COMMAND_SUMMARIES`, and create a module of that name with
 `app = create_command_group(...)` and a `@register_command` function for each
-subcommand. `indices.py` is a short example. Options that several commands share go in
-`cli/options`.
+subcommand. One `@register_game_command` function serves every game: `compare.py` is a
+short example. Options that several commands share go in `cli/options`, and those in
+which the games differ in `cli/options/games.py`.
 """
 
 #: In the order that `upcard --help` lists them.
@@ -25,6 +26,3 @@ COMMAND_SUMMARIES = {
     "exercise": "Run the first assignment's exercises.",
     "rules": "List the presets that --rules accepts, and their settings.",
 }
-
-#: The commands that also take an installed game.
-PLUGIN_COMMANDS = ("simulate", "sessions", "replay", "check")

@@ -3,15 +3,14 @@
 from functools import partial
 from typing import Any, Optional
 
-from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS, ActorClassOptions
-from upcard.cli.options.contenders import CONTENDER_OPTIONS, ContenderOptions
-from upcard.cli.options.declaration import declare_option
+from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS
+from upcard.cli.options.contenders import CONTENDER_OPTIONS
+from upcard.cli.options.declaration import Keywords, declare_integer
 from upcard.cli.options.execution import EXECUTION_OPTIONS
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
-from upcard.cli.options.shuffling import SHUFFLE_OPTIONS, ShuffleOptions
-from upcard.cli.options.values import parse_integer_option
+from upcard.cli.options.shuffling import SHUFFLE_OPTIONS
 from upcard.cli.progress import run_with_progress
-from upcard.cli.registration import create_command_group, register_command
+from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.results import write_result
 
 app = create_command_group(
@@ -19,30 +18,24 @@ app = create_command_group(
 )
 
 
-@register_command(
+HANDS_HELP = "Approximate hands per contender.  [default: 1M; 100M with --count]"
+
+
+@register_game_command(
     app,
-    "blackjack",
-    "upcard compare blackjack --rules casino --count zen --vary decks=2,6",
+    blackjack="--rules casino --count zen --vary decks=2,6",
+    bac="--rules punto-banco --bet-on player --bet-on banker",
+    plugin="--vary decks=1,6",
 )
-def compare_blackjack(
-    hands: Optional[str] = declare_option(
-        None,
-        "--hands",
-        "N",
-        "Approximate hands per contender.  [default: 1M; 100M with --count]",
-    ),
-    options: ContenderOptions = CONTENDER_OPTIONS,
-    classes: ActorClassOptions = ACTOR_CLASS_OPTIONS,
-    shuffle: ShuffleOptions = SHUFFLE_OPTIONS,
+def compare_contenders(
+    hands: Optional[int] = declare_integer(None, "--hands", HANDS_HELP),
     output: OutputOptions = OUTPUT_OPTIONS,
-    crew: Any = EXECUTION_OPTIONS,
+    contenders: list[Any] = CONTENDER_OPTIONS,
+    keywords: Keywords = ACTOR_CLASS_OPTIONS | SHUFFLE_OPTIONS | EXECUTION_OPTIONS,
 ) -> None:
     """Deal the same shoes to every contender, and rank them by return or SCORE."""
     from upcard.actors.floor import Comparison, compare
     from upcard.cli.views.comparison import render_comparison
-
-    hand_count = None if hands is None else parse_integer_option("hands", hands)
-    contenders = options.build_contenders()
 
     def describe_progress(result: Comparison) -> tuple[float, str]:
         counts = [min(each.hands, result.target_hands) for each in result.results]
@@ -52,19 +45,9 @@ def compare_blackjack(
     def show_result(result: Comparison) -> None:
         is_complete = result.results[0].complete
         repeat_hands = result.target_hands if is_complete else result.progress
-        repeat_options = {"--seed": shuffle.seed, "--hands": repeat_hands}
+        repeat_options = {"--seed": keywords["seed"], "--hands": repeat_hands}
         document = render_comparison(result)
         write_result(output, result, document, result.as_dict(), repeat_options)
 
-    run_job = partial(
-        compare,
-        contenders[0].rules,
-        contenders,
-        hands=hand_count,
-        seed=shuffle.seed,
-        rng=shuffle.rng,
-        dealer=classes.dealer,
-        deck=classes.deck,
-        crew=crew,
-    )
+    run_job = partial(compare, contenders[0].rules, contenders, hands=hands, **keywords)
     run_with_progress(run_job, describe_progress, show_result)

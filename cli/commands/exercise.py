@@ -4,9 +4,8 @@ import cmath
 from typing import Optional
 
 from upcard.cli.exercises import Complex, measure_neighbours, run_statics
-from upcard.cli.options.declaration import declare_option
+from upcard.cli.options.declaration import declare_integer, declare_option
 from upcard.cli.options.output import JSON_OPTION
-from upcard.cli.options.values import parse_integer_option
 from upcard.cli.registration import create_command_group, register_command
 from upcard.cli.views.document import Document, TextTable
 from upcard.cli.views.printing import print_document, print_json
@@ -15,24 +14,27 @@ from upcard.protocol.errors import InputError, join_alternatives, quote_value
 app = create_command_group("exercise", "upcard exercise deviates")
 
 
-def _parse_complex(parameter: str, text: str) -> Complex:
+def _parse_complex(text: str) -> Complex:
     try:
         value = complex(text.replace(" ", "").lower().replace("i", "j"))
     except ValueError:
         value = cmath.nan
     if not cmath.isfinite(value):
-        raise InputError(f"{quote_value(text)} is not a number such as 3+4i", parameter)
+        raise InputError(f"{quote_value(text)} is not a number such as 3+4i")
     return Complex(value.real, value.imag)
 
 
 @register_command(app, "complex", "upcard exercise complex --a 1+2i --b 3-4i")
 def run_complex_exercise(
-    a_text: str = declare_option("3+4i", "--a", "NUMBER", "First operand."),
-    b_text: str = declare_option("1-2i", "--b", "NUMBER", "Second operand."),
+    a: Complex = declare_option(
+        "3+4i", "--a", "NUMBER", "First operand.", _parse_complex
+    ),
+    b: Complex = declare_option(
+        "1-2i", "--b", "NUMBER", "Second operand.", _parse_complex
+    ),
     json: bool = JSON_OPTION,
 ) -> None:
     """Demonstrate the operations of the Complex class."""
-    a, b = _parse_complex("a", a_text), _parse_complex("b", b_text)
     results = {
         "a.real()": a.real(),
         "a.imag()": a.imag(),
@@ -55,20 +57,20 @@ def run_complex_exercise(
 
 @register_command(app, "deviates", "upcard exercise deviates --seed 42")
 def run_deviates_exercise(
-    seed: Optional[str] = declare_option(
-        None, "--seed", "N", "Any integer.  [default: the time in milliseconds]"
+    seed: Optional[int] = declare_integer(
+        None,
+        "--seed",
+        "Any integer.  [default: the time in milliseconds]",
+        minimum=-(2**63),
+        maximum=2**63 - 1,
     ),
-    count: str = declare_option("100,000", "--count", "N", "Number of deviates."),
+    count: int = declare_integer(
+        "100,000", "--count", "Number of deviates.", 5, 10**9
+    ),
     json: bool = JSON_OPTION,
 ) -> None:
     """Predict and measure the mean product of consecutive deviates."""
-    seed_value = None
-    if seed is not None:
-        seed_value = parse_integer_option(
-            "seed", seed, minimum=-(2**63), maximum=2**63 - 1
-        )
-    deviate_count = parse_integer_option("count", count, minimum=5, maximum=10**9)
-    result = measure_neighbours(seed_value, deviate_count)
+    result = measure_neighbours(seed, count)
     if json:
         print_json(
             {

@@ -4,23 +4,18 @@ from typing import Any, Optional
 
 from upcard.actors.files.output import write_text
 from upcard.actors.strategy.indices import generate_indices
-from upcard.cli.options.counting import COUNT_METHOD_OPTIONS, CountingOptions
-from upcard.cli.options.declaration import declare_option
+from upcard.cli.options.counting import COUNT_HELP, COUNT_METHOD_OPTIONS
+from upcard.cli.options.declaration import Keywords, declare_option
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
-from upcard.cli.options.players import COUNT_HELP
-from upcard.cli.options.rules import BLACKJACK_RULE_OPTIONS
-from upcard.cli.registration import create_command_group, register_command
+from upcard.cli.options.rules import RULE_OPTIONS
+from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.results import write_result
 from upcard.cli.terminal import print_status
 
 app = create_command_group("indices", "upcard indices blackjack --rules casino")
 
 
-@register_command(
-    app,
-    "blackjack",
-    "upcard indices blackjack --rules european --count zen --save zen.toml",
-)
+@register_game_command(app, blackjack="--rules european --count zen --save zen.toml")
 def generate_blackjack_indices(
     count: str = declare_option("hi-lo", "--count", "NAME|FILE", COUNT_HELP),
     indices: str = declare_option(
@@ -29,14 +24,14 @@ def generate_blackjack_indices(
     save: Optional[str] = declare_option(
         None, "--save", "FILE.toml", "Write a count file with these indices."
     ),
-    method: CountingOptions = COUNT_METHOD_OPTIONS,
+    method: Keywords = COUNT_METHOD_OPTIONS,
     output: OutputOptions = OUTPUT_OPTIONS,
-    rules: Any = BLACKJACK_RULE_OPTIONS,
+    rules: Any = RULE_OPTIONS,
 ) -> None:
     """List each play's index and gain, best first, and the system's correlations."""
     from upcard.cli.views.indices import render_indices
 
-    analysis = generate_indices(rules, count, indices, **method.as_keywords())
+    analysis = generate_indices(rules, count, indices, **method)
     if save is not None:
         write_text(save, analysis.format_toml())
         print_status(f"Wrote {save}")

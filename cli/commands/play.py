@@ -4,7 +4,6 @@ import itertools
 import os
 import time
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any, Optional
 
@@ -26,16 +25,20 @@ from upcard.cli.human.introduction import (
 )
 from upcard.cli.human.plain import PlainBacView, PlainBlackjackView
 from upcard.cli.human.view import BacView, BlackjackView
-from upcard.cli.options.declaration import declare_option
-from upcard.cli.options.output import RECORDING_OPTIONS, RecordingOptions
+from upcard.cli.options.declaration import (
+    Keywords,
+    declare_integer,
+    declare_money,
+    declare_option,
+    get_option_values,
+)
+from upcard.cli.options.output import RECORDING_OPTIONS
 from upcard.cli.options.play import PLAY_OPTIONS, PlayOptions
-from upcard.cli.options.players import BOT_TIMEOUT_OPTION
+from upcard.cli.options.players import BOT_TIMEOUT_OPTION, SEAT_OPTION, load_seat
 from upcard.cli.options.resume import load_resumed_game
-from upcard.cli.options.rules import BAC_RULE_OPTIONS, BLACKJACK_RULE_OPTIONS
-from upcard.cli.options.seats import SEAT_OPTION, load_seat
+from upcard.cli.options.rules import RULE_OPTIONS
 from upcard.cli.options.training import TRAINING_OPTIONS, TrainingOptions
-from upcard.cli.options.values import parse_money_option
-from upcard.cli.registration import create_command_group, register_command
+from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.views.document import TextTable
 from upcard.cli.views.printing import print_table
 from upcard.protocol.errors import InputError
@@ -45,18 +48,18 @@ from upcard.protocol.parsing import parameter_context
 app = create_command_group("play", "upcard play blackjack")
 
 
-@register_command(app, "blackjack", "upcard play blackjack --rules casino --coach")
+@register_game_command(app, blackjack="--rules casino --coach")
 def play_blackjack(
-    bankroll: str = declare_option("100", "--bankroll", "DOLLARS", "Initial bankroll."),
-    hands: Optional[str] = declare_option(
-        None, "--hands", "N", "Maximum number of rounds."
+    bankroll: int = declare_money("100", "--bankroll", "Initial bankroll."),
+    hands: Optional[int] = declare_integer(
+        None, "--hands", "Maximum number of rounds."
     ),
     options: PlayOptions = PLAY_OPTIONS,
     training_options: TrainingOptions = TRAINING_OPTIONS,
     seat_values: list[str] = SEAT_OPTION,
     bot_timeout: float = BOT_TIMEOUT_OPTION,
-    recording: RecordingOptions = RECORDING_OPTIONS,
-    rules: Any = BLACKJACK_RULE_OPTIONS,
+    recording: Keywords = RECORDING_OPTIONS,
+    rules: Any = RULE_OPTIONS,
 ) -> None:
     """Play blackjack against the dealer.
 
@@ -64,7 +67,7 @@ def play_blackjack(
     the value of each move. The classroom rules bet $1 per round; with other rules you
     choose each bet.
     """
-    is_classroom = click.get_current_context().params["preset"].lower() == "classroom"
+    is_classroom = all(p.lower() == "classroom" for p in get_option_values("rules"))
     saved = load_resumed_game(options.resume_path, blackjack.GAME)
     if isinstance(saved, SavedTrace):
         terms = saved.terms
@@ -109,7 +112,9 @@ def play_blackjack(
         terms,
         None if seats else players[0],
         seats=seats or None,
-        **_build_play_keywords(options, recording, saved),
+        resume=saved,
+        **options.classes,
+        **recording,
     )
     introduction = [
         ("Blackjack", "bold"),
@@ -125,18 +130,16 @@ def play_blackjack(
         print_table(TextTable(("Seat", "Bankroll"), rows))
 
 
-@register_command(app, "bac", "upcard play bac --rules punto-banco")
+@register_game_command(app, bac="--rules punto-banco")
 def play_bac(
     name: Optional[str] = declare_option(
         None, "--name", "NAME", "Your name.  [default: prompt for it]"
     ),
-    bankroll: str = declare_option(
-        "1000", "--bankroll", "DOLLARS", "Initial bankroll."
-    ),
-    hands: str = declare_option("50", "--hands", "N", "Maximum number of rounds."),
+    bankroll: int = declare_money("1000", "--bankroll", "Initial bankroll."),
+    hands: int = declare_integer("50", "--hands", "Maximum number of rounds."),
     options: PlayOptions = PLAY_OPTIONS,
-    recording: RecordingOptions = RECORDING_OPTIONS,
-    rules: Any = BAC_RULE_OPTIONS,
+    recording: Keywords = RECORDING_OPTIONS,
+    rules: Any = RULE_OPTIONS,
 ) -> None:
     """Play Bac: bet on the Player's hand, the Banker's, or a tie.
 
@@ -161,47 +164,31 @@ def play_bac(
     player = HumanBacPlayer(terms, view)
     if isinstance(saved, SavedLog):
         player.restore_log(saved)
-    keywords = _build_play_keywords(options, recording, saved)
+    keywords = options.classes | recording | {"resume": saved}
     play_game = partial(play, terms, Person(player), name=name, **keywords)
     introduction = [
         (f"Welcome to Bac, {name}.", "bold"),
-        (f"Rounds are saved in {recording.log_path}", "dim"),
+        (f"Rounds are saved in {recording['log']}", "dim"),
         *describe_terms(terms, saved),
     ]
-    last_line = f"Thank you, {name}. Your rounds are in {recording.log_path}"
+    last_line = f"Thank you, {name}. Your rounds are in {recording['log']}"
     run_game(play_game, view, introduction, lambda seat: [last_line])
 
 
-def _build_play_keywords(
-    options: PlayOptions, recording: RecordingOptions, saved: Optional[SavedGame]
-) -> dict[str, Any]:
-    """Return the keyword arguments of `play` that both games pass."""
-    return {
-        "dealer": options.classes.dealer,
-        "deck": options.classes.deck,
-        "log": recording.log_path,
-        "trace": recording.trace_path,
-        "overwrite": recording.overwrite,
-        "resume": saved,
-    }
-
-
-def _get_initial_bankroll(bankroll: str, saved: Optional[SavedLog]) -> int:
+def _get_initial_bankroll(bankroll: int, saved: Optional[SavedLog]) -> int:
     if saved and saved.won:
         return saved.initial_bankroll
-    return parse_money_option("bankroll", bankroll)
+    return bankroll
 
 
-def _add_default_log(
-    recording: RecordingOptions, saved: Optional[SavedGame]
-) -> RecordingOptions:
+def _add_default_log(recording: Keywords, saved: Optional[SavedGame]) -> Keywords:
     """Without `--log`, continue the `saved` log, or else create a new one."""
-    if recording.log_path is not None:
+    if "log" in recording:
         return recording
     if isinstance(saved, SavedLog):
-        return replace(recording, log_path=str(saved.path))
+        return recording | {"log": str(saved.path)}
     # The trace path is already validated, so this overwrites only the empty log.
-    return replace(recording, log_path=_create_log_file(), overwrite=True)
+    return recording | {"log": _create_log_file(), "overwrite": True}
 
 
 def _create_log_file() -> str:

@@ -1,12 +1,11 @@
 """`upcard rules`: lists each game's presets and their settings."""
 
-from typing import Any
-
-import typer
+from typing import Any, Optional
 
 from upcard.actors import BUILT_IN_GAMES, GAME_ALIASES, find_plugins
 from upcard.actors.game.definition import Game
 from upcard.actors.game.registry import get_game, list_game_names, load_plugin
+from upcard.cli.options.declaration import declare_argument
 from upcard.cli.options.output import JSON_OPTION
 from upcard.cli.registration import create_command_group, register_command
 from upcard.cli.terminal import print_output, print_status, redirect_user_output
@@ -23,10 +22,8 @@ app = create_command_group("rules", EXAMPLE)
 
 @register_command(app, "rules", EXAMPLE)
 def list_rules(
-    game: str = typer.Argument(
-        "",
-        help="blackjack, bac or an installed game.  [default: all]",
-        show_default=False,
+    game: Optional[str] = declare_argument(
+        None, "game", "blackjack, bac or an installed game.  [default: all]"
     ),
     json: bool = JSON_OPTION,
 ) -> None:

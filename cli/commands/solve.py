@@ -2,9 +2,7 @@
 
 import os
 from functools import partial
-from typing import Any, List, Optional
-
-import click
+from typing import Any, Optional
 
 from upcard.actors import bac, blackjack
 from upcard.actors.files.output import write_text
@@ -12,13 +10,18 @@ from upcard.actors.strategy.chart_loader import load_chart
 from upcard.actors.strategy.charts.chart import format_pips
 from upcard.actors.strategy.charts.grammar import parse_rank
 from upcard.actors.user_code.loader import get_label, load_class
-from upcard.cli.options.declaration import declare_flag, declare_option, is_option_given
-from upcard.cli.options.hourly import HANDS_PER_HOUR_OPTION
+from upcard.cli.options.declaration import (
+    declare_flag,
+    declare_money,
+    declare_option,
+    get_option_values,
+    is_option_given,
+)
+from upcard.cli.options.games import CHART_HELP
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
-from upcard.cli.options.players import STRATEGY_HELP
-from upcard.cli.options.rules import BAC_RULE_OPTIONS, BLACKJACK_RULE_OPTIONS
-from upcard.cli.options.values import parse_money_option
-from upcard.cli.registration import create_command_group, register_command
+from upcard.cli.options.risk import HANDS_PER_HOUR_OPTION
+from upcard.cli.options.rules import RULE_OPTIONS
+from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.results import write_result
 from upcard.cli.terminal import print_status, redirect_user_output
 from upcard.protocol.blackjack.hand import Hand
@@ -29,8 +32,8 @@ from upcard.protocol.parsing import parameter_context
 from upcard.protocol.rules import RESHUFFLE_SETTINGS, Rules
 from upcard.protocol.terms import validate_bet
 
-BET_OPTION = declare_option(
-    "1", "--bet", "DOLLARS", "Bet per round. Payouts are rounded down to the cent."
+BET_OPTION = declare_money(
+    "1", "--bet", "Bet per round. Payouts are rounded down to the cent."
 )
 COMPOSITION_OPTION = declare_option(
     None, "--composition", "COUNTS", "The shoe, as ten counts: A,2,3,4,5,6,7,8,9,T."
@@ -45,12 +48,10 @@ EFFECTS_OPTION = declare_flag(
 app = create_command_group("solve", "upcard solve blackjack")
 
 
-@register_command(
-    app, "blackjack", "upcard solve blackjack --rules casino --strategy mine.xlsx"
-)
+@register_game_command(app, blackjack="--rules casino --strategy mine.xlsx")
 def solve_blackjack(
-    strategy: List[str] = declare_option(
-        [], "--strategy", "NAME|FILE", f"Chart to check for mistakes: {STRATEGY_HELP}"
+    strategy: list[str] = declare_option(
+        [], "--strategy", "NAME|FILE", f"Chart to check for mistakes: {CHART_HELP}"
     ),
     player: Optional[str] = declare_option(
         None, "--player", "module:Class", "Python Player class to check for mistakes."
@@ -64,13 +65,13 @@ def solve_blackjack(
     composition: Optional[str] = COMPOSITION_OPTION,
     removed: Optional[str] = REMOVED_OPTION,
     effects_of_removal: bool = EFFECTS_OPTION,
-    bet: str = BET_OPTION,
+    bet: int = BET_OPTION,
     hands_per_hour: int = HANDS_PER_HOUR_OPTION,
     save: Optional[str] = declare_option(
         None, "--save", "FILE.csv", "Write the basic strategy chart."
     ),
     output: OutputOptions = OUTPUT_OPTIONS,
-    rules: Any = BLACKJACK_RULE_OPTIONS,
+    rules: Any = RULE_OPTIONS,
 ) -> None:
     """Compute basic strategy and its return, or the cost of a chart's mistakes."""
     from upcard.actors.strategy.solver import solve, solver
@@ -95,7 +96,7 @@ def solve_blackjack(
             raise InputError("cannot be used with `json`", "hands_per_hour")
     _reject_cut_card(rules)
     _check_composition_fits(rules, composition)
-    bet_cents = validate_bet(parse_money_option("bet", bet))
+    bet_cents = validate_bet(bet)
     with parameter_context("hand"):
         # A composition has no suits and can exceed the decks: the solver checks it.
         limits = {"decks": rules.decks} if composition is None else {}
@@ -145,14 +146,14 @@ def solve_blackjack(
     write_result(output, analysis, document, json_data)
 
 
-@register_command(app, "bac", "upcard solve bac --rules punto-banco")
+@register_game_command(app, bac="--rules punto-banco")
 def solve_bac(
     composition: Optional[str] = COMPOSITION_OPTION,
     removed: Optional[str] = REMOVED_OPTION,
     effects_of_removal: bool = EFFECTS_OPTION,
-    bet: str = BET_OPTION,
+    bet: int = BET_OPTION,
     output: OutputOptions = OUTPUT_OPTIONS,
-    rules: Any = BAC_RULE_OPTIONS,
+    rules: Any = RULE_OPTIONS,
 ) -> None:
     """Compute each side's exact probability and return over all deals."""
     from upcard.cli.views.solutions import render_solution
@@ -161,7 +162,7 @@ def solve_bac(
     _check_composition_fits(rules, composition)
     solution = bac.solve(
         rules,
-        parse_money_option("bet", bet),
+        bet,
         composition=composition,
         removed=removed,
         effects_of_removal=effects_of_removal,
@@ -187,8 +188,7 @@ def _reject_cut_card(rules: Rules) -> None:
     Casino-style settings must state their cut card unless they name a preset, so the
     flag is accepted with them, and with a rule file, which may name none.
     """
-    source = click.get_current_context().params["preset"]
-    has_preset = is_option_given("preset") and not os.path.isfile(source)
+    has_preset = not all(map(os.path.isfile, get_option_values("rules")))
     if rules.list_required_settings() and not has_preset:
         return
     for name in RESHUFFLE_SETTINGS:

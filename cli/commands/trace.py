@@ -1,9 +1,11 @@
 """`upcard trace`: prints, views, audits and compares trace files."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from itertools import groupby
+from typing import Any, Optional
 
 import typer
 
@@ -12,9 +14,13 @@ from upcard.actors.records import tools
 from upcard.actors.records.reader import Trace, open_trace
 from upcard.actors.records.selection import Selection
 from upcard.cli import terminal
-from upcard.cli.options.declaration import declare_flag, declare_option
+from upcard.cli.options.declaration import (
+    declare_argument,
+    declare_flag,
+    declare_group,
+    declare_option,
+)
 from upcard.cli.options.output import JSON_OPTION, MERMAID_OPTION
-from upcard.cli.options.trace_filters import FILTER_OPTIONS
 from upcard.cli.registration import create_command_group, register_command
 from upcard.cli.terminal import print_lines, print_output, print_status
 from upcard.cli.views.formatting import format_rules_and_seed
@@ -30,12 +36,47 @@ from upcard.cli.views.transcript import (
     render_numbered_transcript,
     render_text_diagram,
 )
+from upcard.protocol.parsing import parse_integer
+from upcard.protocol.terms import MAX_HANDS
 from upcard.protocol.trace import Line
 
 app = create_command_group("trace", "upcard trace show run.jsonl")
 
-FILE_ARGUMENT = typer.Argument(
-    ..., metavar="FILE", help="Trace file, optionally gzipped."
+FILE_ARGUMENT = declare_argument(..., "file", "Trace file, optionally gzipped.")
+
+
+def _parse_range(text: str) -> range:
+    """Return the inclusive range that `N` or `N-M` denotes."""
+    parts = re.split(r"(?<=\d)-", text, maxsplit=1)
+    bounds = [parse_integer(part, 1, MAX_HANDS) for part in parts]
+    return range(min(bounds), max(bounds) + 1)
+
+
+def _declare_range(unit: str) -> Any:
+    help = f"{unit.title()} numbers."
+    return declare_option(None, f"--{unit}", "N[-M]", help, _parse_range)
+
+
+def _create_selection(
+    tables: Optional[range] = _declare_range("table"),
+    shoes: Optional[range] = _declare_range("shoe"),
+    rounds: Optional[range] = _declare_range("round"),
+    actors: list[str] = declare_option(
+        [],
+        "--actor",
+        "NAME",
+        "Sender or receiver: table, deck, dealer, player or player2.",
+    ),
+    types: list[str] = declare_option(
+        [], "--type", "NAME", "Message type, such as Turn."
+    ),
+    lines: Optional[range] = _declare_range("line"),
+) -> Selection:
+    return Selection(tables, shoes, rounds, tuple(actors), tuple(types), lines)
+
+
+FILTER_OPTIONS = declare_group(
+    _create_selection, "Filters (--actor and --type can be repeated)"
 )
 
 
@@ -158,9 +199,7 @@ def show_diagram(
 @register_command(app, "diff", "upcard trace diff basic.jsonl mimic.jsonl")
 def diff_traces(
     path: str = FILE_ARGUMENT,
-    other_path: str = typer.Argument(
-        ..., metavar="OTHER", help="Trace file to compare with."
-    ),
+    other_path: str = declare_argument(..., "other", "Trace file to compare with."),
 ) -> None:
     """Find the first message at which two traces differ.
 

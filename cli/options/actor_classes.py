@@ -1,47 +1,37 @@
 """Options that replace the Dealer and the Deck."""
 
-from dataclasses import dataclass
-from typing import Optional
+import operator
+from functools import partial
+from typing import Any
 
 from upcard.actors.dealer import BaseDealer
 from upcard.actors.deck import BaseDeck
 from upcard.actors.user_code.loader import load_class
-from upcard.cli.options.declaration import declare_flag, declare_group, declare_option
+from upcard.cli.options.declaration import declare_keywords, declare_option
 from upcard.cli.terminal import redirect_user_output
 
-
-@dataclass(frozen=True)
-class ActorClassOptions:
-    """None selects the reference class."""
-
-    dealer: Optional[type] = None
-    deck: Optional[type] = None
+HEADING = "Dealer and Deck"
 
 
-def _load_actor_classes(
-    dealer: Optional[str] = declare_option(
-        None, "--dealer", "FILE.py:Class", "Use a custom Dealer class."
-    ),
-    deck: Optional[str] = declare_option(
-        None, "--deck", "FILE.py:Class", "Use a custom Deck class."
-    ),
-) -> ActorClassOptions:
+def load_actor_class(reference: str, base_class: type, parameter: str) -> Any:
+    """Load a user's class. What its module prints goes to standard error."""
     with redirect_user_output():
-        return ActorClassOptions(
-            None if dealer is None else load_class(dealer, BaseDealer, "dealer"),
-            None if deck is None else load_class(deck, BaseDeck, "deck"),
-        )
+        return load_class(reference, base_class, parameter)
 
 
-ACTOR_CLASS_OPTIONS = declare_group(_load_actor_classes, "Dealer and Deck")
+def _declare_class(role: str, base_class: type) -> Any:
+    parse = partial(load_actor_class, base_class=base_class, parameter=role)
+    help = f"Use a custom {role.title()} class."
+    return declare_option(None, f"--{role}", "FILE.py:Class", help, parse)
 
 
-def _get_audit_flag(
-    no_audit: bool = declare_flag(
-        "--no-audit", "Allow a Dealer that deviates from the rules on purpose."
-    )
-) -> bool:
-    return not no_audit
+ACTOR_CLASS_OPTIONS = declare_keywords(
+    HEADING,
+    dealer=_declare_class("dealer", BaseDealer),
+    deck=_declare_class("deck", BaseDeck),
+)
 
-
-AUDIT_OPTION = declare_group(_get_audit_flag, "Dealer and Deck")
+AUDIT_HELP = "Allow a Dealer that deviates from the rules on purpose."
+AUDIT_OPTIONS = declare_keywords(
+    HEADING, audit=declare_option(False, "--no-audit", None, AUDIT_HELP, operator.not_)
+)

@@ -3,9 +3,13 @@
 from functools import cache
 from typing import TYPE_CHECKING, Optional
 
-from upcard.cli.options.declaration import declare_group, declare_option
-from upcard.cli.options.values import parse_integer_option
+from upcard.cli.options.declaration import (
+    declare_group,
+    declare_keywords,
+    declare_option,
+)
 from upcard.cli.terminal import print_status
+from upcard.protocol.parsing import parameter_context, parse_integer
 
 if TYPE_CHECKING:
     from upcard.actors.floor import Crew
@@ -16,7 +20,7 @@ def _print_compile_notice() -> None:
     print_status("Compiling the engine. This takes a few seconds, once.")
 
 
-def _parse_execution_options(
+def _create_crew(
     workers: Optional[str] = declare_option(
         None,
         "--workers",
@@ -38,13 +42,14 @@ def _parse_execution_options(
 ) -> "Crew":
     from upcard.actors.floor.crew import MAX_TABLES, MAX_WORKERS, Crew
 
-    worker_count = None
-    if workers is not None:
-        worker_count = parse_integer_option("workers", workers, maximum=MAX_WORKERS)
-    table_count = parse_integer_option("tables", tables, maximum=MAX_TABLES)
+    with parameter_context("workers"):
+        worker_count = (
+            None if workers is None else parse_integer(workers, 1, MAX_WORKERS)
+        )
+    with parameter_context("tables"):
+        table_count = parse_integer(tables, 1, MAX_TABLES)
     return Crew(engine, worker_count, table_count, cluster, _print_compile_notice)
 
 
-EXECUTION_OPTIONS = declare_group(
-    _parse_execution_options, "Execution (these options never change a result)"
-)
+HEADING = "Execution (these options never change a result)"
+EXECUTION_OPTIONS = declare_keywords(HEADING, crew=declare_group(_create_crew, HEADING))

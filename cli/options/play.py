@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import Optional
 
-from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS, ActorClassOptions
-from upcard.cli.options.declaration import declare_flag, declare_group, declare_option
+from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS
+from upcard.cli.options.declaration import (
+    Keywords,
+    declare_flag,
+    declare_group,
+    declare_money,
+)
 from upcard.cli.options.resume import RESUME_OPTION
-from upcard.cli.options.shuffling import CARDS_OPTION, SHUFFLE_OPTIONS, ShuffleOptions
-from upcard.cli.options.values import parse_integer_option, parse_money_option
+from upcard.cli.options.shuffling import CARDS_OPTION, SHUFFLE_OPTIONS
 from upcard.cli.terminal import supports_full_screen
 from upcard.protocol.money import DOLLAR, MAX_MONEY
 from upcard.protocol.rules import Rules
@@ -18,11 +22,11 @@ from upcard.protocol.terms import Terms, parse_stacked_cards, validate_bet
 class PlayOptions:
     """The options that both games share. Amounts are in cents."""
 
-    shuffle: ShuffleOptions
+    shuffle: Keywords
     cards: Optional[str]
     bet: Optional[int]
     stop_at: Optional[int]
-    classes: ActorClassOptions
+    classes: Keywords
     uses_full_screen: bool
     resume_path: Optional[str]
 
@@ -30,7 +34,7 @@ class PlayOptions:
         self,
         rules: Rules,
         bankroll: int,
-        hands: Optional[str],
+        hands: Optional[int],
         default_bet: Optional[int] = None,
         default_stop_at: Optional[int] = None,
     ) -> Terms:
@@ -38,37 +42,35 @@ class PlayOptions:
         fixed_bet = default_bet if self.bet is None else validate_bet(self.bet)
         terms = Terms(
             rules,
-            self.shuffle.seed,
-            self.shuffle.rng,
+            self.shuffle["seed"],
+            self.shuffle["rng"],
             parse_stacked_cards(self.cards, rules),
             min_bet=fixed_bet or DOLLAR,
             max_bet=fixed_bet or MAX_MONEY,
             bankroll=bankroll,
             stop_at=default_stop_at if self.stop_at is None else self.stop_at,
-            rounds=None if hands is None else parse_integer_option("hands", hands),
+            rounds=hands,
         )
         terms.validate()
         return terms
 
 
 def _parse_play_options(
-    bet: Optional[str] = declare_option(
-        None, "--bet", "DOLLARS", "Fixed bet for every round."
+    bet: Optional[int] = declare_money(None, "--bet", "Fixed bet for every round."),
+    stop_at: Optional[int] = declare_money(
+        None, "--stop-at", "Target bankroll.  [default for Bac: double]"
     ),
-    stop_at: Optional[str] = declare_option(
-        None, "--stop-at", "DOLLARS", "Target bankroll.  [default for Bac: double]"
-    ),
-    shuffle: ShuffleOptions = SHUFFLE_OPTIONS,
+    shuffle: Keywords = SHUFFLE_OPTIONS,
     cards: Optional[str] = CARDS_OPTION,
-    classes: ActorClassOptions = ACTOR_CLASS_OPTIONS,
+    classes: Keywords = ACTOR_CLASS_OPTIONS,
     plain: bool = declare_flag("--plain", "Print lines, not the full-screen table."),
     resume: Optional[str] = RESUME_OPTION,
 ) -> PlayOptions:
     return PlayOptions(
         shuffle,
         cards,
-        bet=None if bet is None else parse_money_option("bet", bet),
-        stop_at=None if stop_at is None else parse_money_option("stop_at", stop_at),
+        bet=bet,
+        stop_at=stop_at,
         classes=classes,
         uses_full_screen=not plain and supports_full_screen(),
         resume_path=resume,

@@ -1,130 +1,112 @@
-"""Options that select the player and its bets."""
+"""Options that select the player in each seat, and its bets."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, List, Optional, Union
+import os
+import re
+import shutil
+from collections.abc import Callable
+from typing import Any, Optional
 
-import click
-
-from upcard.actors import bac, blackjack
 from upcard.actors.bot import Bot
 from upcard.actors.game.definition import Game
-from upcard.actors.player import PlayerFactory
-from upcard.actors.strategy.counting.system import BUILT_IN_SYSTEMS
-from upcard.actors.user_code.loader import load_class
-from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS, ActorClassOptions
-from upcard.cli.options.counting import COUNTING_OPTIONS, CountingOptions
+from upcard.actors.strategy.chart_loader import split_chart_paths
+from upcard.cli.options.actor_classes import load_actor_class
 from upcard.cli.options.declaration import (
+    GAME,
+    Keywords,
     declare_group,
+    declare_keywords,
+    declare_money,
     declare_option,
+    get_option_values,
     is_option_given,
 )
-from upcard.cli.options.rules import BAC_RULE_OPTIONS, BLACKJACK_RULE_OPTIONS
-from upcard.cli.options.seats import (
-    BOT_PREFIX,
-    SEAT_OPTION,
-    load_seat,
-    select_seat_values,
-)
-from upcard.cli.options.values import parse_money_option
-from upcard.cli.terminal import redirect_user_output
-from upcard.protocol.errors import InputError
+from upcard.cli.options.games import PLAYER_HEADING, STRATEGY_OPTIONS, create_strategy
+from upcard.cli.options.rules import RULE_OPTIONS
+from upcard.protocol.errors import InputError, quote_value
 from upcard.protocol.rules import Rules
 
-HEADING = "Player"
-STRATEGY_HELP = "basic, mimic, never-bust or a chart file; repeat for several files."
-COUNT_HELP = f"Counting system: {', '.join(BUILT_IN_SYSTEMS)} or a TOML file."
+HUMAN, PLAYER_PREFIX, BOT_PREFIX = "human", "player:", "bot:"
+
+SEAT_OPTION = declare_option(
+    [],
+    "--seat",
+    "WHO",
+    "Repeat for each seat: a strategy, a chart file, player:module:Class, "
+    "bot:COMMAND or, in play, human.",
+    heading=PLAYER_HEADING,
+)
+
+BET_OPTIONS = declare_keywords(
+    PLAYER_HEADING,
+    bet=declare_money(
+        None,
+        "--bet",
+        "Bet per round, or a counter's unit.  [default: 1, or a ramp's smallest bet]",
+    ),
+    max_bet=declare_money(
+        None, "--max-bet", "Table limit. Without it, a bot bets flat."
+    ),
+)
 
 
-@dataclass(frozen=True)
-class CustomPlayerOptions:
-    """A player that the user supplies: a Python class (`module:Class`) or a bot."""
-
-    class_path: Optional[str]
-    bot: Optional[Bot]
-    bot_timeout: float
-
-    def load_player(self, game: Game[Any]) -> Union[None, PlayerFactory, Bot]:
-        """Return the custom player for `game`, or None if there is none."""
-        if self.class_path is None:
-            return self.bot
-        if self.bot:
-            raise InputError("cannot be used with `bot`", "player")
-        with redirect_user_output():
-            player_class: PlayerFactory = load_class(
-                self.class_path, game.player_class, "player"
+def load_seat(
+    value: str,
+    game: Game[Any],
+    rules: Rules,
+    bot_timeout: float,
+    create_human: Optional[Callable[[], Any]] = None,
+) -> Any:
+    """Return the player that one `--seat` value names."""
+    try:
+        if value.lower() == HUMAN:
+            if create_human is None:
+                raise InputError("human is only for upcard play")
+            return create_human()
+        if value.startswith(BOT_PREFIX):
+            bot = Bot(value.removeprefix(BOT_PREFIX), bot_timeout)
+            bot.parse_arguments()
+            return bot
+        if value.startswith(PLAYER_PREFIX):
+            reference = value.removeprefix(PLAYER_PREFIX)
+            return load_actor_class(reference, game.player_class, "seat")
+        is_file = all(map(os.path.exists, split_chart_paths(value)))
+        if re.fullmatch(r".{2,}:\w+", value) and not is_file:
+            raise InputError(f"write a Player class as {PLAYER_PREFIX}{value}")
+        program, _, arguments = value.partition(" ")
+        if arguments and shutil.which(program) and not is_file:
+            raise InputError(
+                f"{quote_value(value)} is not a chart file; "
+                f"start a bot's command with {BOT_PREFIX}"
             )
-        return player_class
+        return game.create_strategy(rules, value)
+    except InputError as error:
+        parameter = "timeout" if error.parameter == "timeout" else "seat"
+        raise InputError(error.problem, parameter) from None
 
 
-@dataclass(frozen=True)
-class GameSetup:
-    """The rules and the player. A `player` of None is the game's default strategy."""
-
-    rules: Rules
-    player: Union[None, PlayerFactory, Bot]
-    classes: ActorClassOptions = ActorClassOptions()
-    seats: Optional[list[Any]] = None
-
-
-@dataclass(frozen=True)
-class BetOptions:
-    bet_cents: Optional[int]
-    max_bet_cents: Optional[int]
-
-
-def _get_chart_sources(
-    strategy: List[str] = declare_option(
-        [], "--strategy", "NAME|FILE", f"{STRATEGY_HELP}  [default: basic]"
-    )
-) -> list[str]:
-    return list(strategy)
-
-
-def _get_counting_system(
-    count: Optional[str] = declare_option(None, "--count", "NAME|FILE", COUNT_HELP)
-) -> Optional[str]:
-    return count
-
-
-def _get_ramp(
-    ramp: Optional[str] = declare_option(
-        None, "--ramp", "STEPS", "Units bet by true count: 0:1,1:2,2:4.  [default: 0:1]"
-    )
-) -> Optional[str]:
-    return ramp
-
-
-def _get_bet_side(
-    bet_on: Optional[str] = declare_option(
-        None, "--bet-on", "player|banker|tie", "Side to bet on.  [default: banker]"
-    )
-) -> Optional[str]:
-    return bet_on
-
-
-STRATEGY_OPTION = declare_group(_get_chart_sources, HEADING)
-COUNT_OPTION = declare_group(_get_counting_system, HEADING)
-RAMP_OPTION = declare_group(_get_ramp, HEADING)
-BET_ON_OPTION = declare_group(_get_bet_side, HEADING)
+def list_seat_values(prefix: str) -> list[str]:
+    """Return the rest of each `--seat` value that starts with `prefix`."""
+    values = get_option_values("seat")
+    return [value.removeprefix(prefix) for value in values if value.startswith(prefix)]
 
 
 def _validate_bot_timeout(
     bot_timeout: float = declare_option(
-        Bot.timeout, "--bot-timeout", "SECONDS", "Timeout for a bot's response."
+        float(Bot.timeout), "--bot-timeout", "SECONDS", "Timeout for a bot's response."
     )
 ) -> float:
-    seats = click.get_current_context().params.get("seat", [])
-    has_bot = is_option_given("bot") or select_seat_values(seats, BOT_PREFIX)
+    has_bot = is_option_given("bot") or list_seat_values(BOT_PREFIX)
     if is_option_given("bot_timeout") and not has_bot:
         raise InputError("requires `bot`", "bot_timeout")
     return bot_timeout
 
 
-BOT_TIMEOUT_OPTION = declare_group(_validate_bot_timeout, HEADING)
+BOT_TIMEOUT_OPTION = declare_group(_validate_bot_timeout, PLAYER_HEADING)
 
 
-def _parse_custom_player_options(
+def _load_players(
+    game: Game[Any] = GAME,
+    strategy_keywords: Keywords = STRATEGY_OPTIONS,
     player: Optional[str] = declare_option(
         None, "--player", "module:Class", "Use a custom Python Player class."
     ),
@@ -132,111 +114,25 @@ def _parse_custom_player_options(
         None, "--bot", "COMMAND", "Use a program that exchanges JSON lines."
     ),
     bot_timeout: float = BOT_TIMEOUT_OPTION,
-) -> CustomPlayerOptions:
-    parsed_bot = None if bot is None else Bot(bot, bot_timeout)
-    return CustomPlayerOptions(player, parsed_bot, bot_timeout)
-
-
-CUSTOM_PLAYER_OPTIONS = declare_group(_parse_custom_player_options, HEADING)
-
-
-@dataclass(frozen=True)
-class ActorOptions:
-    """The options that put users' code in any role, for any game."""
-
-    custom_player: CustomPlayerOptions
-    seat_values: list[str]
-    classes: ActorClassOptions
-
-    def build_setup(
-        self,
-        game: Game[Any],
-        rules: Rules,
-        strategy_options: Mapping[str, object],
-        create_strategy: Callable[[], Optional[PlayerFactory]],
-    ) -> GameSetup:
-        """`create_strategy` builds the player from `strategy_options`, by parameter."""
-        custom = self.custom_player
-        sources: dict[str, object] = {
-            "seat": self.seat_values,
-            "player": custom.class_path,
-            "bot": custom.bot,
-        }
-        given = [
-            name for name, value in {**sources, **strategy_options}.items() if value
-        ]
-        if len(given) > 1 and given[0] in sources:
-            raise InputError(f"cannot be used with `{given[1]}`", given[0])
-        if self.seat_values:
-            seats = [
-                load_seat(value, game, rules, custom.bot_timeout)
-                for value in self.seat_values
-            ]
-            return GameSetup(rules, None, self.classes, seats)
-        return GameSetup(
-            rules, custom.load_player(game) or create_strategy(), self.classes
-        )
-
-
-def _collect_actor_options(
-    custom_player: CustomPlayerOptions = CUSTOM_PLAYER_OPTIONS,
     seat_values: list[str] = SEAT_OPTION,
-    classes: ActorClassOptions = ACTOR_CLASS_OPTIONS,
-) -> ActorOptions:
-    return ActorOptions(custom_player, seat_values, classes)
+    rules: Rules = RULE_OPTIONS,
+) -> Keywords:
+    """Return the keyword arguments `rules`, `player` and, with `--seat`, `seats`."""
+    sources = list(filter(is_option_given, ["seat", "player", "bot"]))
+    if sources and (conflicts := [*sources[1:], *strategy_keywords]):
+        raise InputError(f"cannot be used with `{conflicts[0]}`", sources[0])
+    keywords: Keywords = {"rules": rules, "player": None}
+    if seat_values:
+        keywords["seats"] = [
+            load_seat(v, game, rules, bot_timeout) for v in seat_values
+        ]
+    elif player is not None:
+        keywords["player"] = load_actor_class(player, game.player_class, "player")
+    elif bot is not None:
+        keywords["player"] = Bot(bot, bot_timeout)
+    else:
+        keywords["player"] = create_strategy(game, rules, **strategy_keywords)
+    return keywords
 
 
-ACTOR_OPTIONS = declare_group(_collect_actor_options, HEADING)
-
-
-def _build_blackjack_setup(
-    charts: list[str] = STRATEGY_OPTION,
-    count: Optional[str] = COUNT_OPTION,
-    ramp: Optional[str] = RAMP_OPTION,
-    actors: ActorOptions = ACTOR_OPTIONS,
-    counting: CountingOptions = COUNTING_OPTIONS,
-    rules: Any = BLACKJACK_RULE_OPTIONS,
-) -> GameSetup:
-    keywords = counting.as_keywords()
-    return actors.build_setup(
-        blackjack.GAME,
-        rules,
-        {"strategy": charts, "count": count, "ramp": ramp, **keywords},
-        lambda: blackjack.strategy(rules, charts or "basic", count, ramp, **keywords),
-    )
-
-
-def _build_bac_setup(
-    side: Optional[str] = BET_ON_OPTION,
-    actors: ActorOptions = ACTOR_OPTIONS,
-    rules: Any = BAC_RULE_OPTIONS,
-) -> GameSetup:
-    return actors.build_setup(
-        bac.GAME,
-        rules,
-        {"side": side},
-        lambda: None if side is None else bac.strategy(rules, side),
-    )
-
-
-BLACKJACK_SETUP_OPTIONS = declare_group(_build_blackjack_setup, HEADING)
-BAC_SETUP_OPTIONS = declare_group(_build_bac_setup, HEADING)
-
-
-def _parse_bet_options(
-    bet: Optional[str] = declare_option(
-        None,
-        "--bet",
-        "DOLLARS",
-        "Bet per round, or a counter's unit.  [default: 1, or a ramp's smallest bet]",
-    ),
-    max_bet: Optional[str] = declare_option(
-        None, "--max-bet", "DOLLARS", "Table limit. Without it, a bot bets flat."
-    ),
-) -> BetOptions:
-    max_bet_cents = None if max_bet is None else parse_money_option("max_bet", max_bet)
-    bet_cents = None if bet is None else parse_money_option("bet", bet)
-    return BetOptions(bet_cents, max_bet_cents)
-
-
-BET_OPTIONS = declare_group(_parse_bet_options, HEADING)
+PLAYER_OPTIONS = declare_group(_load_players, PLAYER_HEADING)

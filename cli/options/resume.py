@@ -24,8 +24,8 @@ def load_resumed_game(path: Optional[str], game: Game[Any]) -> Optional[SavedGam
         saved = load_saved_game(path, game)
     recorded = ["bankroll"] if saved.round_count else []
     if isinstance(saved, SavedTrace):
-        recorded = ["bankroll", *TRACED_OPTIONS, "preset", *game.rulebook.settings]
+        recorded = ["bankroll", *TRACED_OPTIONS, "rules", *game.rulebook.settings]
     for name in filter(is_option_given, recorded):
         problem = f"cannot be used with `resume`, because {path} records it"
-        raise InputError(problem, "rules" if name == "preset" else name)
+        raise InputError(problem, name)
     return saved

@@ -1,4 +1,4 @@
-"""Options that add a counter's risk and hourly figures to a simulation."""
+"""Options that add hourly figures, and a counter's risk, to a result."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Optional
@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Optional
 from upcard.actors import blackjack
 from upcard.cli.options.declaration import (
     declare_group,
+    declare_integer,
+    declare_money,
     declare_option,
     is_option_given,
 )
-from upcard.cli.options.hourly import HANDS_PER_HOUR_OPTION
-from upcard.cli.options.values import parse_integer_option, parse_money_option
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR, MAX_MONEY
+from upcard.protocol.parsing import parse_integer
 from upcard.protocol.terms import validate_amount
 
 if TYPE_CHECKING:
@@ -23,10 +24,10 @@ MAX_SPREAD = 1000
 
 @dataclass(frozen=True)
 class RiskOptions:
-    """The unparsed values of `--bankroll` and `--spread`, and `--hands-per-hour`."""
+    """The values of `--bankroll`, in cents, `--spread` and `--hands-per-hour`."""
 
-    bankroll: Optional[str]
-    spread: Optional[str]
+    bankroll: Optional[int]
+    spread: Optional[int]
     hands_per_hour: int
 
     def build_settings(self, player: object) -> "CountingSettings":
@@ -44,27 +45,40 @@ class RiskOptions:
             return CountingSettings()
         if self.bankroll is None:
             return CountingSettings(self.hands_per_hour)
-        cents = parse_money_option("bankroll", self.bankroll)
-        validate_amount("bankroll", cents, DOLLAR, MAX_MONEY)
-        spread = player.ramp.spread
-        if self.spread is not None:
-            spread = parse_integer_option("spread", self.spread, maximum=MAX_SPREAD)
+        cents = validate_amount("bankroll", self.bankroll, DOLLAR, MAX_MONEY)
+        spread = self.spread or player.ramp.spread
         return CountingSettings(self.hands_per_hour, RiskSettings(cents, spread))
 
 
-def _get_risk_options(
-    bankroll: Optional[str] = declare_option(
-        None, "--bankroll", "DOLLARS", "Also report the risk of ruin and Kelly bets."
+def _parse_hands_per_hour(text: str) -> int:
+    from upcard.actors.results.advantage import MAX_HANDS_PER_HOUR
+
+    return parse_integer(text, 1, MAX_HANDS_PER_HOUR)
+
+
+HANDS_PER_HOUR_OPTION = declare_option(
+    "100",
+    "--hands-per-hour",
+    "N",
+    "Rounds per hour, for hourly figures.",
+    _parse_hands_per_hour,
+    "Pace",
+)
+
+
+def _collect_risk_options(
+    bankroll: Optional[int] = declare_money(
+        None, "--bankroll", "Also report the risk of ruin and Kelly bets."
     ),
-    spread: Optional[str] = declare_option(
+    spread: Optional[int] = declare_integer(
         None,
         "--spread",
-        "N",
         "Ratio of the maximum to the minimum Kelly bet.  [default: the ramp's]",
+        maximum=MAX_SPREAD,
     ),
     hands_per_hour: int = HANDS_PER_HOUR_OPTION,
 ) -> RiskOptions:
     return RiskOptions(bankroll, spread, hands_per_hour)
 
 
-RISK_OPTIONS = declare_group(_get_risk_options, "Risk (requires --count)")
+RISK_OPTIONS = declare_group(_collect_risk_options, "Risk (requires --count)")

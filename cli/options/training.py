@@ -12,16 +12,16 @@ from upcard.cli.human.coaching import Training
 from upcard.cli.human.counting import TableCount
 from upcard.cli.options.counting import (
     COUNT_METHOD_OPTIONS,
+    COUNT_OPTION,
     INDICES_OPTION,
-    CountingOptions,
 )
 from upcard.cli.options.declaration import (
+    Keywords,
     declare_flag,
     declare_group,
     declare_option,
     is_option_given,
 )
-from upcard.cli.options.players import COUNT_OPTION
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import MAX_MONEY
@@ -77,9 +77,8 @@ def _validate_training_options(
         "--hide-count", "Hide the count, and ask for it every few rounds."
     ),
     indices: Optional[str] = INDICES_OPTION,
-    method: CountingOptions = COUNT_METHOD_OPTIONS,
+    keywords: Keywords = COUNT_METHOD_OPTIONS,
 ) -> TrainingOptions:
-    keywords = method.as_keywords()
     if indices is not None and not (count and coach):
         raise InputError("requires `count` and `coach`", "indices")
     if count is None:

@@ -1,3 +1,5 @@
+import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -108,3 +110,63 @@ def test_compare_has_no_exact_return_with_counter_or_user_code(upcard, write, op
     write("custom.py", source)
     contenders = upcard(f"{COMPARE} {options} --hands 10 --json").json["contenders"]
     assert [each["exact_mean"] for each in contenders] == [None, None]
+
+
+TIE_PLAYER = """from upcard.actors import bac
+class Tie(bac.Player):
+    def choose(self, request):
+        return "tie"
+"""
+
+TIE_BOT = """import json, sys
+for line in sys.stdin:
+    request = json.loads(line)
+    message = request["message"]
+    if message["type"] == "BetRequest":
+        bet = dict(type="Bet", number=message["number"], amount=100, side="tie")
+        print(json.dumps({"address": request["address"], "message": bet}), flush=True)
+"""
+
+
+def test_compare_bac_shows_published_return_of_each_side(upcard):
+    sides = "--bet-on player --bet-on banker --bet-on tie"
+    command = f"compare bac --rules punto-banco {sides} --hands 200 --seed 1"
+    contenders = upcard(f"{command} --json").json["contenders"]
+    means = {each["player"]: each["exact_mean"] for each in contenders}
+    expected = {"player": -0.012351, "banker": -0.010579, "tie": -0.143596}
+    assert means == pytest.approx(expected, abs=1e-6)
+    output = upcard(f"{command} --report report.html").out
+    for text in output, Path("report.html").read_text("utf-8"):
+        assert "banker is better than player by exactly 0.1772%" in text
+
+
+def test_compare_bac_deals_same_shoes_to_side_class_and_bot(upcard, write):
+    write("tie.py", TIE_PLAYER), write("bot.py", TIE_BOT)
+    bot = shlex.quote(shlex.join([sys.executable, "bot.py"]))
+    command = f"compare bac --bet-on tie --player tie.py:Tie --bot {bot} --hands 200"
+    contenders = upcard(f"{command} --seed 1 --json").json["contenders"]
+    assert len({each["net_cents"] for each in contenders}) == 1
+    assert [each["exact_mean"] is None for each in contenders] == [False, True, True]
+
+
+def test_compare_baccarat_varies_rules_of_its_default_preset(upcard):
+    command = "--vary decks=1,8 --hands 100 --seed 1 --json"
+    contenders = upcard(f"compare baccarat {command}").json["contenders"]
+    assert [each["rules"]["decks"] for each in contenders] == [1, 8]
+    expected = [-0.010117, -0.010579]  # the published returns of a Banker bet
+    assert [c["exact_mean"] for c in contenders] == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        ("", "not 1: one for each combination of --bet-on, --rules and --vary\n"),
+        ("--bet-on tie --bet-on dealer", "--bet-on: "),
+        ("--vary bet-on=player,tie", "repeat --bet-on"),
+        ("--vary spread=4,8", "cannot sweep 'spread'"),
+        ("--vary decks=1,99", "--vary: in 'decks=99'"),
+    ],
+)
+def test_compare_bac_rejects_invalid_contenders(upcard, options, message):
+    result = upcard(f"compare bac {options}")
+    assert result.status == 2 and message in result.err

@@ -134,6 +134,23 @@ def test_sessions_plugin_gives_one_result_with_any_worker_count(installed, upcar
     assert results[0] | {"seconds": 0} == results[1] | {"seconds": 0}
 
 
+def test_compare_plugin_plays_strategies_and_custom_player(installed, upcard, write):
+    write("mine.py", PLAYER_SOURCE)
+    players = "--strategy basic --strategy never-raise --player mine:Mine"
+    command = f"compare red-dog {players} --hands 500 --seed 1 --report report.html"
+    basic, never_raise, mine = upcard(f"{command} --json").json["contenders"]
+    assert basic["net_cents"] == mine["net_cents"] != never_raise["net_cents"]
+    assert "never-raise" in Path("report.html").read_text("utf-8")
+
+
+def test_compare_plugin_varies_its_own_rule(installed, upcard):
+    command = "compare red-dog --vary trips-pay=10,20 --hands 3000 --seed 1 --json"
+    low, high = upcard(command).json["contenders"]
+    assert high["labels"] == {"trips-pay": "20"}
+    difference = high["net_cents"] - low["net_cents"]
+    assert difference > 0 and difference % 1000 == 0  # $10 for each three of a kind
+
+
 def test_replay_plugin_summarizes_its_messages(installed, upcard):
     result = upcard("replay red-dog --seed 1 --shoe 1 --cards '2S AS 9S'")
     assert "#2 cards=2S AS spread=11" in result.out
@@ -198,6 +215,17 @@ def test_plugin_rule_cannot_replace_an_option(add_entry_point, upcard):
     source = source.replace("trips-pay", "seed").replace("trips_pay", "seed")
     add_entry_point("faulty", "faulty = faulty:GAME", source)
     assert "its rule seed has the name" in upcard("simulate faulty").err
+
+
+def test_plugin_rule_conflicts_only_with_command_that_has_its_flag(
+    add_entry_point, upcard
+):
+    source = SOURCE.replace('"red-dog"', '"faulty"')
+    source = source.replace("trips-pay", "vary").replace("trips_pay", "vary")
+    add_entry_point("faulty", "faulty = faulty:GAME", source)
+    assert "its rule vary has the name" in upcard("compare faulty").err
+    result = upcard("simulate faulty --vary 20 --hands 1 --cards '7 7 7' --json")
+    assert result.json["net_cents"] == 2000
 
 
 def test_plugins_with_one_name_are_rejected(installed, add_entry_point, upcard):
