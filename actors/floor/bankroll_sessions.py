@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Optional, Union
+from typing import Optional, Union
 
 from upcard.actors.floor.crew import Crew
 from upcard.actors.floor.engines.session_job import MAX_ROUNDS, estimate_session_rounds
@@ -66,7 +66,7 @@ async def sessions_async(
     config = create_run_config(
         rules, player, seed, bet, rng=rng, dealer=dealer, deck=deck, audit=audit
     )
-    strategy: Any = config.player
+    strategy = config.player
     if not strategy.is_strategy:
         raise InputError("must be a built-in strategy", "player")
     if strategy.counting and stakes != "flat":
@@ -94,9 +94,8 @@ async def sessions_async(
     engine = crew.select_engine(expected_hands, features)
     job = crew.create_session_job(config, engine)
     return await run_job(
-        job,
+        crew.open_workers(job, expected_hands, [config]),
         Scheduler(count, 1, job.max_range_size),
-        crew.create_executor(job, expected_hands, [config]),
         Sessions(
             terms,
             strategy,

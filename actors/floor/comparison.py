@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Optional, Union
+from functools import partial
+from typing import Optional, Union
 
 from upcard.actors.floor.comparison_result import Comparison
 from upcard.actors.floor.contenders import (
@@ -19,7 +20,7 @@ from upcard.actors.floor.simulation import select_default_hands
 from upcard.actors.floor.workers.run_loop import run_job
 from upcard.actors.floor.workers.scheduler import Scheduler
 from upcard.actors.game.player_specs import PlayerSpec
-from upcard.actors.runtime.config import AnyPlayer, RunConfig, create_run_config
+from upcard.actors.runtime.config import AnyPlayer, create_run_config
 from upcard.actors.runtime.tasks import make_blocking
 from upcard.actors.strategy.counting.ramp import FLAT_RAMP
 from upcard.protocol.errors import InputError, quote_value
@@ -31,7 +32,9 @@ from upcard.protocol.terms import MAX_HANDS, Rng, resolve_seed
 
 @dataclass
 class _ComparisonScheduler(Scheduler):
-    """No range is in flight when a leader reaches the target, so the shoe at which
+    """A scheduler whose ranges omit the finished contenders.
+
+    No range is in flight when a leader reaches the target, so the shoe at which
     each contender stops does not depend on the number of workers.
     """
 
@@ -45,11 +48,12 @@ class _ComparisonScheduler(Scheduler):
         )
 
 
-def _validate_spread(player: Any) -> None:
+def _validate_spread(player: AnyPlayer) -> PlayerSpec:
     if not (isinstance(player, PlayerSpec) and player.counting):
         raise InputError("requires `count`", "spread")
     if player.counting.ramp != FLAT_RAMP:
         raise InputError("cannot be used with `ramp`", "spread")
+    return player
 
 
 async def compare_async(
@@ -78,21 +82,13 @@ async def compare_async(
         problem = f"needs 2 to {MAX_CONTENDERS} contenders, not {len(players)}"
         raise InputError(problem, "players")
     contenders = [p if isinstance(p, Contender) else Contender(p) for p in players]
-
-    def create_config(contender: Contender, player: AnyPlayer) -> RunConfig:
-        own_rules = contender.rules or rules
-        return create_run_config(
-            own_rules,
-            player,
-            run_seed,
-            DOLLAR,
-            rng=rng,
-            dealer=dealer,
-            deck=deck,
-            audit=audit,
-        )
-
-    configs = [create_config(contender, contender.player) for contender in contenders]
+    create_config = partial(
+        create_run_config, rng=rng, dealer=dealer, deck=deck, audit=audit
+    )
+    configs = [
+        create_config(each.rules or rules, each.player, run_seed, DOLLAR)
+        for each in contenders
+    ]
     if len({config.rules.game for config in configs}) > 1:
         raise InputError("must all play the same game", "players")
     features = [f for config in configs for f in config.list_actor_only_features()]
@@ -105,8 +101,7 @@ async def compare_async(
 
     for index, contender in enumerate(contenders):
         if contender.spread is not None:
-            _validate_spread(contender.player)
-            counter: Any = contender.player
+            counter = _validate_spread(contender.player)
             ramp = await fit_spread_ramp(
                 configs[index].rules,
                 counter,
@@ -115,7 +110,10 @@ async def compare_async(
                 crew=crew,
                 hands=compute_fit_rounds(hands),
             )
-            configs[index] = create_config(contender, replace(counter, ramp=ramp))
+            player = replace(counter, ramp=ramp)
+            configs[index] = create_config(
+                configs[index].rules, player, run_seed, DOLLAR
+            )
     configs = assign_names(configs, contenders)
 
     job = ComparisonJob(
@@ -132,9 +130,8 @@ async def compare_async(
             on_progress(comparison)
 
     return await run_job(
-        job,
+        crew.open_workers(job, total_hands, configs),
         scheduler,
-        crew.create_executor(job, total_hands, configs),
         Comparison(
             [Result(config, engine) for config in configs],
             contenders=contenders,

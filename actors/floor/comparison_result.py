@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
@@ -71,17 +71,7 @@ class Difference:
         return "too close to call" if self.interval else "too few shoes to call"
 
     def as_dict(self) -> dict[str, object]:
-        return {
-            "first": self.first,
-            "second": self.second,
-            "mean": self.mean,
-            "std_error": self.std_error,
-            "interval": self.interval,
-            "score": self.score,
-            "score_interval": self.score_interval,
-            "better": self.better,
-            "verdict": self.verdict,
-        }
+        return asdict(self) | {"better": self.better, "verdict": self.verdict}
 
     def build_row(self) -> TableRow:
         return {
@@ -105,12 +95,12 @@ class Difference:
         return format_repr(self, self.format_pair())
 
 
-def get_return_rows(contender_index: int) -> Ratio:
-    """Each contender has three consecutive rows in the joint moments."""
+def _get_return_rows(contender_index: int) -> Ratio:
+    """Return the joint moments' rows of a return. Each contender has three rows."""
     return 3 * contender_index + NET, 3 * contender_index + WAGERED
 
 
-def compute_score_difference(
+def _compute_score_difference(
     joint_moments: Moments,
     first: tuple[int, Tally],
     second: tuple[int, Tally],
@@ -147,7 +137,7 @@ def compute_score_difference(
 
 @dataclass(frozen=True)
 class Comparison(Reportable):
-    """`results` has one entry for each of `contenders`, in the same order.
+    """The result of `compare`, with one of `results` for each of `contenders`.
 
     `history` tracks the difference in return between the first two.
     """
@@ -173,7 +163,7 @@ class Comparison(Reportable):
 
     @property
     def is_ranked_by_score(self) -> bool:
-        """A counter's return per $1 would favour a ramp that almost never bets."""
+        """Whether any contender counts. Return would favour a ramp that rarely bets."""
         return any(result.config.player.counting for result in self.results)
 
     @cached_property
@@ -216,10 +206,10 @@ class Comparison(Reportable):
         std_error = score = score_interval = None
         if self._has_enough_data(*sorted((first_index, second_index))):
             std_error = self.joint_moments.compute_std_error(
-                get_return_rows(first_index), get_return_rows(second_index)
+                _get_return_rows(first_index), _get_return_rows(second_index)
             )
             if self.is_ranked_by_score:
-                score, score_interval = compute_score_difference(
+                score, score_interval = _compute_score_difference(
                     self.joint_moments,
                     (first_index, first.tally),
                     (second_index, second.tally),
@@ -286,8 +276,7 @@ class Comparison(Reportable):
 
     def _contender_to_json(self, index: int) -> dict[str, object]:
         result = self.results[index]
-        run_keys = set(RUN_KEYS) - {"rules", "shoes"}
-        data = {k: v for k, v in result.as_dict().items() if k not in run_keys}
+        data = result.player_to_json("rules", "shoes")
         data["rank"] = self.ranking.index(index) + 1
         data["exact_mean"] = self.exact_means.get(index)
         data["labels"] = dict(self.contenders[index].labels)

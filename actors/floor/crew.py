@@ -8,8 +8,8 @@ from typing import Any, Optional
 from upcard.actors.floor.engines.actor_engine import ActorEngine
 from upcard.actors.floor.engines.batch import ShoeBatch
 from upcard.actors.floor.engines.session_job import SessionBatch, SessionJob
-from upcard.actors.floor.workers.cluster import ClusterExecutor
-from upcard.actors.floor.workers.job import Executor, Job, LocalExecutor
+from upcard.actors.floor.workers.cluster import Cluster
+from upcard.actors.floor.workers.job import Job, WorkerPool, open_local_workers
 from upcard.actors.game.registry import get_game, is_installed
 from upcard.actors.runtime.config import RunConfig
 from upcard.protocol.errors import InputError
@@ -31,8 +31,8 @@ MAX_PLAIN_ACTOR_HANDS = 2_000_000
 
 @dataclass(frozen=True)
 class Crew:
-    """Each of `workers` runs `tables` tables concurrently. By default there is one
-    worker per core, but user code runs only in this process.
+    """Execution settings. Each of `workers` runs `tables` tables concurrently. By
+    default there is one worker per core, but user code runs only in this process.
 
     `cluster` is the address of a Dask scheduler to use instead. `on_compile` is called
     if the compiled engine must first be compiled here, which takes a few seconds.
@@ -76,39 +76,32 @@ class Crew:
     def create_job(
         self, config: RunConfig, engine: str, keep_shoe_totals: bool = False
     ) -> Job[ShoeBatch]:
+        """Return the job that plays shoes. Only a compiled one imports numba."""
         if engine == "actors":
             return ActorEngine(config, self.tables, keep_shoe_totals)
-        from upcard.actors.floor.engines.compiled_engine import (
-            CompiledEngine,  # loads numba
-        )
+        from upcard.actors.floor.engines.compiled_engine import CompiledEngine
 
-        arguments = self._get_kernel_arguments(config)
-        return CompiledEngine(**arguments, keep_shoe_totals=keep_shoe_totals)
+        return CompiledEngine(*self._get_kernel_arguments(config), keep_shoe_totals)
 
     def create_session_job(self, config: RunConfig, engine: str) -> Job[SessionBatch]:
-        """`config` has a built-in strategy, and terms with a bankroll."""
+        """Return the job that plays a built-in strategy's bankroll sessions."""
         if engine == "actors":
             return SessionJob(config, self.tables)
         from upcard.actors.floor.engines.compiled_engine import CompiledSessionJob
 
-        arguments = self._get_kernel_arguments(config)
-        return CompiledSessionJob(**arguments)
+        return CompiledSessionJob(*self._get_kernel_arguments(config))
 
-    def _get_kernel_arguments(self, config: RunConfig) -> dict[str, Any]:
+    def _get_kernel_arguments(self, config: RunConfig) -> tuple[Any, Any, bool, Any]:
         is_remote = self.cluster is not None
-        return {
-            "terms": config.terms,
-            "players": config.players,
-            "is_remote": is_remote,
-            "on_compile": None if is_remote else self.on_compile,
-        }
+        on_compile = None if is_remote else self.on_compile
+        return config.terms, config.players, is_remote, on_compile
 
-    def create_executor(
+    def open_workers(
         self, job: Job[Any], hands: int, configs: Sequence[RunConfig]
-    ) -> Executor:
-        """Return the executor for a `job` of about `hands` hands by `configs`."""
+    ) -> WorkerPool[Any]:
+        """Return the workers for a `job` of about `hands` hands by `configs`."""
         if self.cluster is not None:
-            return ClusterExecutor(self.cluster)
+            return Cluster(self.cluster).open_workers(job)
         # User code may keep state, such as a learned table, that must see every hand.
         has_user_code = any(config.is_user_code for config in configs)
         game = get_game(configs[0].terms.rules.game)
@@ -117,10 +110,10 @@ class Crew:
         )
         worker_count = self.workers or (count_cores() if is_parallel else 1)
         if worker_count == 1 or job.releases_gil:
-            return LocalExecutor(worker_count)
-        from upcard.actors.floor.workers.processes import ProcessExecutor
+            return open_local_workers(job, worker_count)
+        from upcard.actors.floor.workers.processes import open_process_workers
 
-        return ProcessExecutor(worker_count)
+        return open_process_workers(job, worker_count)
 
 
 def count_cores() -> int:

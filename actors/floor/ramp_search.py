@@ -1,8 +1,8 @@
-"""Finds a card counter's best bets for a bankroll, and measures them on other shoes."""
+"""Fits a card counter's bet ramp, and measures it on shoes that the fit did not use."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Optional, TypeVar
+from typing import Optional
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from upcard.actors.floor.crew import Crew
 from upcard.actors.floor.ramp_advice import RampAdvice
 from upcard.actors.floor.result import Result
 from upcard.actors.floor.simulation import simulate_async
-from upcard.actors.game.player_specs import Strategy
+from upcard.actors.game.player_specs import PlayerSpec
 from upcard.actors.game.registry import resolve_rules
 from upcard.actors.results import bet_sizing
 from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR, MAX_HANDS_PER_HOUR
@@ -40,6 +40,12 @@ DEFAULT_SPREAD = 12
 #: The default length of the fit and of the measurement, in hands including the
 #: dealer's and other players', so that a full table takes no longer.
 DEFAULT_DEALT_HANDS = 500_000_000
+
+#: SCORE is flat near its maximum, so noise in the edges costs little of it.
+SPREAD_FIT_ROUNDS = 30_000_000
+
+#: A shorter run gets a fit this many times as long, but not below the minimum.
+SPREAD_FIT_FACTOR, MIN_SPREAD_FIT_ROUNDS = 10, 3_000_000
 
 
 def _create_limits(
@@ -74,13 +80,13 @@ def _fit_ramp(advice: RampAdvice) -> RampAdvice:
     return replace(
         advice,
         fit_status="meets_target" if is_safe else "target_unreachable",
-        ramp=build_ramp(model, bets, is_in_dollars=True),
+        ramp=_build_ramp(model, bets, is_in_dollars=True),
     )
 
 
 async def find_ramp_async(
     rules: Rules,
-    counter: Strategy,
+    counter: PlayerSpec,
     *,
     bankroll: int,
     min_bet: int = DEFAULT_MIN_BET,
@@ -101,11 +107,12 @@ async def find_ramp_async(
     measured on the `hands` other rounds that `simulate` plays with `seed`.
     """
     rules, run_seed = resolve_rules(rules), resolve_seed(seed)
-    if replace_ramp(counter, FLAT_RAMP) != counter:
+    if not (isinstance(counter, PlayerSpec) and (counting := counter.counting)):
+        raise InputError("must be a built-in strategy with a `count`", "counter")
+    if counting.ramp != FLAT_RAMP:
         raise InputError("must not have a `ramp` of its own", "counter")
     limits = _create_limits(min_bet, max_bet, chip)
-    spot_count = getattr(counter, "spots", 1)
-    lowest_total = limits.lowest_bet * spot_count
+    lowest_total = limits.lowest_bet * counting.spots
     if validate_amount("bankroll", bankroll, DOLLAR, MAX_MONEY) < lowest_total:
         problem = f"must cover a round at `min_bet`: {format_dollars(lowest_total)}"
         raise InputError(problem, "bankroll")
@@ -114,14 +121,13 @@ async def find_ramp_async(
     with parameter_context("hands_per_hour"):
         hands_per_hour = parse_integer(hands_per_hour, 1, MAX_HANDS_PER_HOUR)
     if hands is None:
-        hands_per_round = 1 + spot_count + getattr(counter, "other_players", 0)
-        hands = DEFAULT_DEALT_HANDS // hands_per_round
+        hands = DEFAULT_DEALT_HANDS // (1 + counting.spots + counting.other_players)
 
     def create_advice(sample: Result) -> RampAdvice:
         return RampAdvice(run_seed, bankroll, limits, risk, hands_per_hour, sample)
 
     report = on_progress or (lambda advice: None)
-    sample = await sample_edges(
+    sample = await _sample_edges(
         rules, counter, hands, run_seed, crew, lambda part: report(create_advice(part))
     )
     advice = _fit_ramp(create_advice(sample))
@@ -129,7 +135,7 @@ async def find_ramp_async(
         return advice
     measurement = await simulate_async(
         rules,
-        replace_ramp(counter, advice.ramp),
+        replace(counter, ramp=advice.ramp),
         hands=hands,
         seed=run_seed,
         bet=limits.lowest_bet,
@@ -142,52 +148,31 @@ async def find_ramp_async(
 find_ramp = make_blocking(find_ramp_async)
 
 
-S = TypeVar("S", bound=Strategy)
-
-#: SCORE is flat near its maximum, so noise in the edges costs little of it.
-SPREAD_FIT_ROUNDS = 30_000_000
-
-#: A shorter run gets a fit this many times as long, but not below the minimum.
-SPREAD_FIT_FACTOR, MIN_SPREAD_FIT_ROUNDS = 10, 3_000_000
-
-
 def compute_fit_rounds(run_rounds: int) -> int:
     """Return the length of a fit whose noise is small beside that of the run."""
     rounds = max(MIN_SPREAD_FIT_ROUNDS, SPREAD_FIT_FACTOR * run_rounds)
     return min(SPREAD_FIT_ROUNDS, rounds)
 
 
-def derive_fit_seed(seed: int) -> int:
-    """Return the seed of the shoes that fit the ramp for a run with `seed`."""
-    return seed ^ (MAX_SEED + 1) // 2
-
-
-def replace_ramp(counter: S, ramp: Ramp) -> S:
-    if not (isinstance(counter, Strategy) and counter.counting):
-        raise InputError("must be a built-in strategy with a `count`", "counter")
-    return replace(counter, ramp=ramp)
-
-
-async def sample_edges(
+async def _sample_edges(
     rules: Rules,
-    counter: Strategy,
+    counter: PlayerSpec,
     hands: int,
     seed: int,
     crew: Crew,
     on_progress: Optional[Callable[[Result], None]] = None,
 ) -> Result:
-    """Play `counter` with flat bets. The size of a bet does not change the cards."""
+    """Play `counter`, which has no ramp, on shoes that a run with `seed` does not use.
+
+    The size of a bet does not change the cards.
+    """
+    fit_seed = seed ^ (MAX_SEED + 1) // 2
     return await simulate_async(
-        rules,
-        replace_ramp(counter, FLAT_RAMP),
-        hands=hands,
-        seed=derive_fit_seed(seed),
-        crew=crew,
-        on_progress=on_progress,
+        rules, counter, hands=hands, seed=fit_seed, crew=crew, on_progress=on_progress
     )
 
 
-def build_ramp(model: EdgeModel, bets: np.ndarray, is_in_dollars: bool) -> Ramp:
+def _build_ramp(model: EdgeModel, bets: np.ndarray, is_in_dollars: bool) -> Ramp:
     """Return the shortest ramp that makes `bets` at the counts of `model`."""
     changes = (np.flatnonzero(np.diff(bets)) + 1).tolist()
     if not changes:
@@ -199,7 +184,7 @@ def build_ramp(model: EdgeModel, bets: np.ndarray, is_in_dollars: bool) -> Ramp:
 
 async def fit_spread_ramp(
     rules: Rules,
-    counter: Strategy,
+    counter: PlayerSpec,
     spread: int,
     *,
     seed: int,
@@ -208,12 +193,12 @@ async def fit_spread_ramp(
 ) -> Ramp:
     """Return the ramp in whole units from 1 to `spread` that has the highest SCORE.
 
-    It is fitted to `hands` rounds that a run with `seed` does not use. If every ramp
-    loses, this is the one that loses least per standard deviation.
+    It is fitted to `hands` rounds of `counter`, which has no ramp, that a run with
+    `seed` does not use. If every ramp loses, it loses least per standard deviation.
     """
     with parameter_context("spread"):
         limits = BetLimits(1, parse_integer(spread, 1, MAX_BET_UNITS))
-    sample = await sample_edges(rules, counter, hands, resolve_seed(seed), crew)
+    sample = await _sample_edges(rules, counter, hands, resolve_seed(seed), crew)
     if not (model := fit_edge_model(sample.tally)):
         return FLAT_RAMP
-    return build_ramp(model, maximize_score(model, limits), is_in_dollars=False)
+    return _build_ramp(model, maximize_score(model, limits), is_in_dollars=False)

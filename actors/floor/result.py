@@ -175,14 +175,7 @@ class Result(Reportable):
             **self.config.classes.get_labels(),
         }
         if self.config.lists_seats:
-            data["seats"] = [
-                {
-                    key: value
-                    for key, value in seat.as_dict().items()
-                    if key not in RUN_KEYS
-                }
-                for seat in self.seats
-            ]
+            data["seats"] = [seat.player_to_json() for seat in self.seats]
         if advantage := self.advantage:
             data |= advantage.score_to_json()
             data |= {
@@ -191,6 +184,11 @@ class Result(Reportable):
                 "by_true_count": [row.as_dict() for row in advantage.by_true_count()],
             }
         return data
+
+    def player_to_json(self, *kept_run_keys: str) -> dict[str, object]:
+        """Return `as_dict` without `RUN_KEYS`, except for `kept_run_keys`."""
+        omitted_keys = set(RUN_KEYS) - set(kept_run_keys)
+        return {k: v for k, v in self.as_dict().items() if k not in omitted_keys}
 
     def build_summary_row(self) -> TableRow:
         advantage = self.advantage
@@ -212,17 +210,7 @@ class Result(Reportable):
                 {"outcome": outcome, "count": count}
                 for outcome, count in self.outcomes.items()
             ],
-            "history": [
-                {
-                    "hands": estimate.hands,
-                    **build_estimate_columns(
-                        "mean",
-                        estimate.mean,
-                        compute_interval(estimate.mean, estimate.std_error),
-                    ),
-                }
-                for estimate in self.history
-            ],
+            "history": [estimate.build_row() for estimate in self.history],
         }
         if seats := self.seats:
             tables["seats"] = [

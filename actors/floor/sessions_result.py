@@ -8,7 +8,7 @@ from upcard.actors.floor.engines.session_job import (
     SessionBatch,
     compute_percentiles,
 )
-from upcard.actors.game.player_specs import Strategy
+from upcard.actors.game.player_specs import PlayerSpec
 from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR
 from upcard.actors.results.distribution import Distribution
 from upcard.actors.results.intervals import Interval, compute_proportion_interval
@@ -34,7 +34,7 @@ class Sessions(Reportable):
     """The result of the first `count` sessions, or of all of them once `complete`."""
 
     terms: Terms
-    strategy: Strategy
+    strategy: PlayerSpec
     #: As the user gave them; seating a counter can change those in `terms`.
     rules: Rules
     engine: str = "actors"

@@ -146,9 +146,8 @@ async def simulate_async(
             on_progress(result)
         try:
             result = await run_job(
-                job,
+                crew.open_workers(job, expected_hands, [config]),
                 scheduler,
-                crew.create_executor(job, expected_hands, [config]),
                 result,
                 on_batch=write_records,
                 on_progress=on_progress,

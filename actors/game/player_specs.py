@@ -23,6 +23,10 @@ class Counting(Protocol):
         """The `Ramp`."""
 
     @property
+    def wong_in(self) -> Optional[int]:
+        """The count at which the counter starts to bet."""
+
+    @property
     def wong_out(self) -> Optional[int]:
         """The count at which the counter leaves the shoe."""
 

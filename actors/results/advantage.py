@@ -1,4 +1,4 @@
-"""A card counter's win rate, risk of ruin and Kelly bets."""
+"""A card counter's win rate, hourly figures, risk of ruin and Kelly bets."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,6 +27,12 @@ from upcard.protocol.money import DOLLAR
 DEFAULT_HANDS_PER_HOUR = 100
 MAX_HANDS_PER_HOUR = 10**6
 
+#: Extreme true counts with a lower frequency than this are pooled.
+MIN_FREQUENCY = 0.005
+
+#: SCORE times N0: a $10,000 bankroll times 100 rounds.
+SCORE_SCALE = 1e6
+
 
 @dataclass(frozen=True)
 class HourlyFigures:
@@ -36,61 +42,6 @@ class HourlyFigures:
     win_interval: Interval
     std_dev: float
     std_dev_interval: Interval
-
-
-def compute_hourly_figures(
-    tally: Tally, hands_per_hour: int
-) -> Optional[HourlyFigures]:
-    """Return the figures for `hands_per_hour` rounds, or None without enough data."""
-    win_error = tally.compute_std_error((NET, HANDS))
-    if win_error is None or not tally.std_dev:
-        return None
-    win = hands_per_hour * tally.moments.compute_ratio((NET, HANDS))
-    scale = sqrt(hands_per_hour)
-    std_dev = scale * tally.std_dev
-    win_margin = Z_95 * hands_per_hour * win_error
-    std_dev_margin = Z_95 * scale * _compute_std_dev_error(tally)
-    return HourlyFigures(
-        win,
-        (win - win_margin, win + win_margin),
-        std_dev,
-        (max(0, std_dev - std_dev_margin), std_dev + std_dev_margin),
-    )
-
-
-def _compute_std_dev_error(tally: Tally) -> float:
-    """Large bets cluster within shoes, so the part of the squared result that the
-    bet explains is given the design effect of the bets.
-    """
-
-    def compute_moment(get_value: Callable[[Score], int]) -> float:
-        terms = (get_value(score) * count for score, count in tally.scores.items())
-        return fsum(terms) / tally.hands
-
-    won_2 = compute_moment(lambda score: score.won**2)
-    bet_2 = compute_moment(lambda score: score.bet**2)
-    variance = compute_moment(lambda score: score.won**4) - won_2**2
-    if (bet_variance := bet_2 - (tally.wagered / tally.hands) ** 2) > 0:
-        bet_error = tally.compute_std_error((WAGERED, HANDS)) or 0
-        design_effect = max(1, tally.hands * bet_error**2 / bet_variance)
-        bet_4 = compute_moment(lambda score: score.bet**4)
-        variance += (design_effect - 1) * won_2**2 * (bet_4 / bet_2**2 - 1)
-    return sqrt(max(0, variance) / tally.hands) / (2 * tally.std_dev)
-
-
-#: Extreme true counts with a lower frequency than this are pooled.
-MIN_FREQUENCY = 0.005
-
-#: SCORE times N0: a $10,000 bankroll times 100 rounds.
-SCORE_SCALE = 1e6
-
-
-@dataclass(frozen=True)
-class KellyRamp:
-    """Cents on each hand by true count, and the expected log growth per round."""
-
-    bets: dict[int, int]
-    growth: float
 
 
 @dataclass(frozen=True)
@@ -207,7 +158,21 @@ class Advantage:
 
     def compute_hourly(self, hands_per_hour: int) -> Optional[HourlyFigures]:
         """Return the figures for `hands_per_hour` rounds, including watched ones."""
-        return compute_hourly_figures(self.tally, hands_per_hour)
+        tally = self.tally
+        win_error = tally.compute_std_error((NET, HANDS))
+        if win_error is None or not tally.std_dev:
+            return None
+        win = hands_per_hour * self.win
+        scale = sqrt(hands_per_hour)
+        std_dev = scale * tally.std_dev
+        win_margin = Z_95 * hands_per_hour * win_error
+        std_dev_margin = Z_95 * scale * _compute_std_dev_error(tally)
+        return HourlyFigures(
+            win,
+            (win - win_margin, win + win_margin),
+            std_dev,
+            (max(0, std_dev - std_dev_margin), std_dev + std_dev_margin),
+        )
 
     def hourly_to_json(self, hands_per_hour: int) -> dict[str, object]:
         """Return the JSON entries for the hourly figures."""
@@ -248,8 +213,10 @@ class Advantage:
         common = [row.true_count for row in rows if row.frequency >= MIN_FREQUENCY]
         return self.by_true_count(common[0], common[-1]) if common else rows
 
-    def compute_kelly_ramp(self, bankroll: int, spread: float) -> Optional[KellyRamp]:
-        """Return the ramp that grows `bankroll` fastest on the rounds that had a bet.
+    def compute_kelly_ramp(
+        self, bankroll: int, spread: float
+    ) -> Optional[dict[int, int]]:
+        """Return the cents per hand, by count, that grow `bankroll` fastest.
 
         Bets range from `unit`, the table minimum, to `spread` times that. A count that
         was only watched has a bet of 0. Returns None if no such ramp has positive
@@ -264,9 +231,8 @@ class Advantage:
             return None
         limits = BetLimits(self.unit, round(spread * self.unit))
         bets = maximize_growth(model, bankroll, limits) * (model.frequencies > 0)
-        growth = float(compute_growth(model, bets, bankroll))
         by_count = {row.true_count: int(bets[row.true_count - low]) for row in rows}
-        return KellyRamp(by_count, growth) if growth > 0 else None
+        return by_count if compute_growth(model, bets, bankroll) > 0 else None
 
     def build_columns(self) -> TableRow:
         """Return the win rate, SCORE and N0, which for a loss are 0 and infinite."""
@@ -290,3 +256,25 @@ def compute_signed_score(sharpe_ratio: float) -> float:
 
 def _compute_n0(sharpe_ratio: float) -> float:
     return 1 / sharpe_ratio**2 if sharpe_ratio > 0 else inf
+
+
+def _compute_std_dev_error(tally: Tally) -> float:
+    """Return the standard error of `tally.std_dev`.
+
+    Large bets cluster within shoes, so the part of the squared result that the bet
+    explains is given the design effect of the bets.
+    """
+
+    def compute_moment(get_value: Callable[[Score], int]) -> float:
+        terms = (get_value(score) * count for score, count in tally.scores.items())
+        return fsum(terms) / tally.hands
+
+    won_2 = compute_moment(lambda score: score.won**2)
+    bet_2 = compute_moment(lambda score: score.bet**2)
+    variance = compute_moment(lambda score: score.won**4) - won_2**2
+    if (bet_variance := bet_2 - (tally.wagered / tally.hands) ** 2) > 0:
+        bet_error = tally.compute_std_error((WAGERED, HANDS)) or 0
+        design_effect = max(1, tally.hands * bet_error**2 / bet_variance)
+        bet_4 = compute_moment(lambda score: score.bet**4)
+        variance += (design_effect - 1) * won_2**2 * (bet_4 / bet_2**2 - 1)
+    return sqrt(max(0, variance) / tally.hands) / (2 * tally.std_dev)

@@ -1,4 +1,4 @@
-"""Chooses the bet at each count: the source of all advice on bets.
+"""Models a counter's edge at each count, and chooses the bets from that model.
 
 For a given variance, the highest win comes from bets proportional to the Kelly
 fractions, clamped to the limits. Each objective searches that family of ramps.
@@ -25,6 +25,13 @@ RELATIVE_CURVATURE = 0.15
 
 #: The weight, in rounds, of the overall mean square in that of each count.
 PRIOR_ROUNDS = 1000
+
+#: The number of scales that a search tries.
+GRID_SIZE = 4000
+
+#: Standard errors by which a fitted win is lowered. The factor √2 adds the error of an
+#: equally long measurement, which then exceeds the target risk in about 5% of runs.
+SAFETY_MARGIN = NormalDist().inv_cdf(0.95) * sqrt(2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,17 +143,9 @@ def fit_isotonic(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return fitted
 
 
-#: The number of scales that a search tries.
-GRID_SIZE = 4000
-
-#: Standard errors by which a fitted win is lowered. The factor √2 adds the error of an
-#: equally long measurement, which then exceeds the target risk in about 5% of runs.
-SAFETY_MARGIN = NormalDist().inv_cdf(0.95) * sqrt(2)
-
-
 @dataclass(frozen=True)
 class BetLimits:
-    """Each bet is a multiple of `chip`, from `minimum` to `maximum` inclusive."""
+    """The allowed bets: multiples of `chip`, from `minimum` to `maximum` inclusive."""
 
     minimum: int
     maximum: int

@@ -1,7 +1,7 @@
 """A card counter's frequency, bet and edge at each count."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from math import lcm, sqrt
 from typing import Optional
 
@@ -40,15 +40,7 @@ class CountRow:
     variance: float
 
     def as_dict(self) -> dict[str, object]:
-        return {
-            "true_count": self.true_count,
-            "hands": self.hands,
-            "frequency": self.frequency,
-            "units": self.units,
-            "edge": self.edge,
-            "edge_std_error": self.edge_std_error,
-            "variance": self.variance,
-        }
+        return asdict(self)
 
     @property
     def edge_interval(self) -> Optional[Interval]:
@@ -105,8 +97,10 @@ def build_count_rows(
 def _compute_edge_std_error(
     tally: Tally, seat_count: int, variance: float, hands: int
 ) -> Optional[float]:
-    """Seats share the dealer's hand, which multiplies the variance of an edge by
-    about the same factor at every true count: the run's design effect.
+    """Return the standard error of an edge, or None without enough data.
+
+    Seats share the dealer's hand, which multiplies the variance of an edge by about
+    the same factor at every true count: the run's design effect.
     """
     if tally.shoes < MIN_SHOES or not variance:
         return None

@@ -1,4 +1,4 @@
-"""95% confidence intervals for means, proportions and percentiles."""
+"""95% confidence intervals, and the history of an estimate during a run."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,9 +6,13 @@ from math import ceil, floor, inf, sqrt
 from statistics import NormalDist
 from typing import Optional
 
+from upcard.actors.results.reportable import TableRow, build_estimate_columns
 from upcard.actors.results.tally import CONFIDENCE, Z_95
 
 Interval = tuple[float, float]
+
+#: The minimum ratio of hands between retained estimates.
+MIN_SPACING = 1.05
 
 
 def compute_critical_value(interval_count: int) -> float:
@@ -90,10 +94,6 @@ def interval_to_json(interval: Optional[Interval]) -> Optional[list[Optional[flo
     return [None if abs(limit) == inf else limit for limit in interval]
 
 
-#: The minimum ratio of hands between retained estimates.
-MIN_SPACING = 1.05
-
-
 @dataclass(frozen=True)
 class Estimate:
     """The mean and its standard error after `hands` hands."""
@@ -101,6 +101,13 @@ class Estimate:
     hands: int
     mean: float
     std_error: Optional[float]
+
+    def build_row(self) -> TableRow:
+        interval = compute_interval(self.mean, self.std_error)
+        return {
+            "hands": self.hands,
+            **build_estimate_columns("mean", self.mean, interval),
+        }
 
 
 History = tuple[Estimate, ...]

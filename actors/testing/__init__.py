@@ -1,6 +1,7 @@
 """The test kit, for Upcard's actors and for users'. See docs/testing.md."""
 
-from upcard.actors.testing.conformance import Finding, check_player, examine
+from upcard.actors.testing.checks import Finding
+from upcard.actors.testing.conformance import check_player, examine
 from upcard.actors.testing.faults import Crash, Delay, Drop, Duplicate
 from upcard.actors.testing.grading import (
     check_dealer,

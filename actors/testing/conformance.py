@@ -9,12 +9,7 @@ from upcard.actors.bot import Bot
 from upcard.actors.game.definition import Game
 from upcard.actors.game.registry import get_game, list_games
 from upcard.actors.player import PlayerFactory
-from upcard.actors.testing.isolation import (
-    CheckAborted,
-    CheckFunction,
-    run_isolated,
-    validate_timeout,
-)
+from upcard.actors.testing.checks import Check, Finding, assert_no_problems, run_checks
 from upcard.actors.testing.rehearsal import rehearse
 from upcard.actors.testing.scripts import stacked
 from upcard.actors.user_code.loader import load_class
@@ -25,21 +20,9 @@ from upcard.protocol.rules import Rules
 from upcard.protocol.terms import Terms
 
 
-@dataclass(frozen=True)
-class Finding:
-    """The result of the check named `scene`. `problem` is None unless it failed.
-
-    A check is `skipped` only after another has failed.
-    """
-
-    scene: str
-    problem: Optional[str] = None
-    skipped: bool = False
-
-
 @dataclass
 class _PlayerChecks:
-    """`source` may be a `module:Class` reference, which is loaded on first use."""
+    """The checks of a Player. A `module:Class` in `source` is loaded on first use."""
 
     source: Union[str, PlayerFactory, Bot]
     player_class: type
@@ -118,32 +101,19 @@ def examine(
     the checks run in another process, and each has that many seconds;
     `discard_output` discards that process's standard output.
     """
-    if timeout is not None:
-        validate_timeout(timeout)
     subject = _PlayerChecks(player, game.player_class)
     situations = list(_list_situations(game))
-    checks: dict[str, CheckFunction] = {
+    checks: dict[str, Check] = {
         name: partial(subject.find_violation, terms, shoe_count)
         for name, terms, shoe_count in situations
     }
     checks["determinism"] = partial(subject.find_nondeterminism, situations[0][1])
-    results: Iterator[Optional[str]] = (check() for check in checks.values())
-    if timeout is not None:
-        results = run_isolated(list(checks.values()), timeout, discard_output)
 
-    has_failed = is_aborted = False
-    for name in checks:
-        if is_aborted or (has_failed and name == "determinism"):
-            yield Finding(name, skipped=True)
-            continue
-        try:
-            problem = next(results)
-        except CheckAborted as error:
-            problem, is_aborted = str(error), True
-        yield Finding(name, problem)
-        has_failed = has_failed or bool(problem)
+    def is_skipped(name: str, failed_names: list[str]) -> bool:
         # After a bot fails, each further check could take a full timeout.
-        is_aborted = is_aborted or (has_failed and isinstance(player, Bot))
+        return bool(failed_names) and (name == "determinism" or isinstance(player, Bot))
+
+    return run_checks(checks, timeout, discard_output, is_skipped)
 
 
 def check_player(
@@ -155,6 +125,4 @@ def check_player(
     """
     player_class = player if isinstance(player, type) else object
     games = [g for g in list_games() if issubclass(player_class, g.player_class)]
-    findings = examine(player, game or (games[0] if games else get_game()))
-    if problems := [f"{f.scene}: {f.problem}" for f in findings if f.problem]:
-        raise AssertionError("\n".join(problems))
+    assert_no_problems(examine(player, game or (games[0] if games else get_game())))

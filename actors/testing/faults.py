@@ -75,7 +75,7 @@ async def _apply_effects(effects: Effects, message: Message) -> bool:
 
 
 class FaultInjector:
-    """`schedule` seeds each message's delay."""
+    """Records messages, and applies `faults` to them. `schedule` seeds their delays."""
 
     def __init__(self, schedule: Optional[int], faults: Sequence[Fault]) -> None:
         self.schedule, self.faults = schedule, faults

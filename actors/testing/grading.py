@@ -1,7 +1,7 @@
 """Grades a Dealer or a Deck against the rules and the conversation."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Optional, Union
 
@@ -11,12 +11,16 @@ from upcard.actors.game.definition import Game
 from upcard.actors.game.registry import get_game, resolve_rules
 from upcard.actors.runtime.actor_classes import ActorClasses, create_actor_classes
 from upcard.actors.testing import deck_checks
-from upcard.actors.testing.conformance import Finding, build_empty_shoe_rules
-from upcard.actors.testing.dealer_checks import Case, find_shortest_failure, run_case
-from upcard.actors.testing.isolation import CheckAborted, run_isolated, validate_timeout
+from upcard.actors.testing.checks import Check, Finding, assert_no_problems, run_checks
+from upcard.actors.testing.conformance import build_empty_shoe_rules
+from upcard.actors.testing.dealer_checks import (
+    Case,
+    CaseResult,
+    find_shortest_failure,
+    run_case,
+)
 from upcard.actors.user_code.crash_reports import describe_crash
 from upcard.actors.user_code.loader import load_class
-from upcard.protocol.cards import format_cards
 from upcard.protocol.errors import InputError, RunError, join_alternatives, quote_value
 from upcard.protocol.messages import DEALER, DECK
 from upcard.protocol.rules import Rules
@@ -25,20 +29,9 @@ PRESET_CASE_COUNT, VARIANT_CASE_COUNT = 300, 80
 LOADING_CHECK = "loading"
 
 
-@dataclass(frozen=True)
-class GradingFinding(Finding):
-    """`case` is the shortest deal found that shows a Dealer's `problem`."""
-
-    case: Optional[Case] = field(default=None, repr=False)
-
-
-#: Takes the name of the check.
-Check = Callable[[str], GradingFinding]
-
-
 @dataclass
 class _Subject:
-    """`source` may be a `file.py:Class` reference, which is loaded on first use."""
+    """The class under test. A `file.py:Class` in `source` is loaded on first use."""
 
     role: str
     source: Union[str, type]
@@ -53,38 +46,45 @@ class _Subject:
         classes: dict[str, Any] = {self.role: cls}
         return create_actor_classes(get_game(self.game_name), **classes)
 
-    def check_loading(self, name: str) -> GradingFinding:
+    def check_loading(self) -> Optional[str]:
         try:
             self.classes
         except InputError as error:
-            return GradingFinding(name, error.problem)
-        return GradingFinding(name)
+            return error.problem
+        return None
 
-    def check_rules(self, rules: Rules, case_count: int, name: str) -> GradingFinding:
-        if failure := find_shortest_failure(self.classes, rules, case_count):
-            return GradingFinding(name, failure.problem, case=failure.case)
-        return GradingFinding(name)
+    def check_rules(self, rules: Rules, case_count: int) -> Optional[CaseResult]:
+        return find_shortest_failure(self.classes, rules, case_count)
 
-    def check_case(self, case: Case, name: str) -> GradingFinding:
+    def check_case(self, case: Case) -> Union[None, str, CaseResult]:
         result = run_case(self.classes, case)
         if result.problem:
-            return GradingFinding(name, result.problem, case=case)
+            return result
         if tuple(result.answers[: len(case.answers)]) != case.answers:
             legal_answers = " ".join(result.answers) or "no answers"
-            problem = f"the answers do not fit this deal, which took {legal_answers}"
-            return GradingFinding(name, problem)
-        return GradingFinding(name)
+            return f"the answers do not fit this deal, which took {legal_answers}"
+        return None
 
-    def check_deck(
-        self, find_error: Any, rule_sets: list[Rules], name: str
-    ) -> GradingFinding:
+    def check_deck(self, find_error: Any, rule_sets: list[Rules]) -> Optional[str]:
         problems = (find_error(self.classes, rules) for rules in rule_sets)
         try:
-            return GradingFinding(name, next(filter(None, problems), None))
+            return next(filter(None, problems), None)
         except RunError as error:
-            return GradingFinding(name, f"{DECK} {error.problem}")
+            return f"{DECK} {error.problem}"
         except (Exception, SystemExit) as error:
-            return GradingFinding(name, f"{DECK} {describe_crash(None, error)}")
+            return f"{DECK} {describe_crash(None, error)}"
+
+    def run_checks(
+        self,
+        checks: Mapping[str, Check],
+        timeout: Optional[float],
+        discard_output: bool,
+    ) -> Iterator[Finding]:
+        """Load the class, and skip `checks` if that fails."""
+        checks = {LOADING_CHECK: self.check_loading, **checks}
+        return run_checks(
+            checks, timeout, discard_output, lambda _, failed: LOADING_CHECK in failed
+        )
 
 
 def examine_dealer(
@@ -94,31 +94,28 @@ def examine_dealer(
     *,
     case: Optional[Case] = None,
     timeout: Optional[float] = None,
-) -> Iterator[GradingFinding]:
+) -> Iterator[Finding]:
     """Yield a finding for `case`, for `rules`, or for every preset and rule variant.
 
     With a `timeout`, the checks run in another process, and each has that many seconds.
     """
     _validate_rules(rules, game)
     subject = _Subject(DEALER, dealer, game.name)
+    check_preset = partial(subject.check_rules, case_count=PRESET_CASE_COUNT)
     checks: dict[str, Check] = {}
     if case:
         _validate_case(case, game)
         checks["the given deal"] = partial(subject.check_case, case)
     elif rules:
-        checks["the given rules"] = partial(
-            subject.check_rules, rules, PRESET_CASE_COUNT
-        )
+        checks["the given rules"] = partial(check_preset, rules)
     else:
         for name in game.rulebook.presets:
-            checks[name] = partial(
-                subject.check_rules, game.rules(name), PRESET_CASE_COUNT
-            )
+            checks[name] = partial(check_preset, game.rules(name))
         variants = {**game.rule_variants, "empty shoe": build_empty_shoe_rules(game)}
         for name, variant in variants.items():
             checks[name] = partial(subject.check_rules, variant, VARIANT_CASE_COUNT)
     # A search plays thousands of rounds, so only the prints of `case` are readable.
-    return _run_checks(subject, checks, timeout, discard_output=case is None)
+    return subject.run_checks(checks, timeout, discard_output=case is None)
 
 
 def examine_deck(
@@ -127,7 +124,7 @@ def examine_deck(
     rules: Optional[Rules] = None,
     *,
     timeout: Optional[float] = None,
-) -> Iterator[GradingFinding]:
+) -> Iterator[Finding]:
     """Yield a finding for each property of `deck`, under `rules` or every preset.
 
     Refills and bias are also tested with one deck, where they show soonest.
@@ -147,7 +144,7 @@ def examine_deck(
         name: partial(subject.check_deck, *arguments)
         for name, arguments in properties.items()
     }
-    return _run_checks(subject, checks, timeout, discard_output=True)
+    return subject.run_checks(checks, timeout, discard_output=True)
 
 
 def check_dealer(
@@ -159,7 +156,7 @@ def check_dealer(
     """
     name = rules.game if rules else getattr(dealer, "game_name", None)
     game = game or (get_game(name) if name else get_game())
-    _assert_no_problems(examine_dealer(dealer, game, rules))
+    assert_no_problems(examine_dealer(dealer, game, rules))
 
 
 def check_deck(
@@ -167,7 +164,7 @@ def check_deck(
 ) -> None:
     """Raise `AssertionError`, listing every problem, unless `deck` is correct."""
     game = game or (get_game(rules.game) if rules else get_game())
-    _assert_no_problems(examine_deck(deck, game, rules))
+    assert_no_problems(examine_deck(deck, game, rules))
 
 
 def _validate_rules(rules: Optional[Rules], game: Game[Any]) -> None:
@@ -184,41 +181,3 @@ def _validate_case(case: Case, game: Game[Any]) -> None:
             raise InputError(
                 f"must be {expected}, not {quote_value(answer)}", "answers"
             )
-
-
-def _run_checks(
-    subject: _Subject,
-    checks: Mapping[str, Check],
-    timeout: Optional[float],
-    discard_output: bool,
-) -> Iterator[GradingFinding]:
-    checks = {LOADING_CHECK: subject.check_loading, **checks}
-    functions = [partial(check, name) for name, check in checks.items()]
-    findings: Iterator[GradingFinding] = (function() for function in functions)
-    if timeout is not None:
-        validate_timeout(timeout)
-        findings = run_isolated(functions, timeout, discard_output)
-    is_aborted = False
-    for name in checks:
-        try:
-            finding = (
-                GradingFinding(name, skipped=True) if is_aborted else next(findings)
-            )
-        except CheckAborted as error:
-            finding, is_aborted = GradingFinding(name, str(error)), True
-        is_aborted = is_aborted or (name == LOADING_CHECK and bool(finding.problem))
-        yield finding
-
-
-def _assert_no_problems(findings: Iterator[GradingFinding]) -> None:
-    problems = []
-    for finding in findings:
-        if finding.problem:
-            problems.append(f"{finding.scene}: {finding.problem}")
-        if case := finding.case:
-            problems.append(
-                f"  cards {format_cards(case.cards)!r}, answers {list(case.answers)}, "
-                f"bet {case.bet}, bankroll {case.bankroll}"
-            )
-    if problems:
-        raise AssertionError("\n".join(problems))

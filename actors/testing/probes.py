@@ -6,13 +6,10 @@ from typing import Optional, TypeVar
 
 import trio
 
-from upcard.actors.game.registry import get_game
 from upcard.actors.player import PlayerFactory
-from upcard.actors.runtime.actor_classes import create_actor_classes
-from upcard.actors.runtime.session import Session
 from upcard.actors.runtime.session_tasks import SessionTasks
 from upcard.actors.runtime.tasks import open_nursery
-from upcard.actors.testing.scripts import resolve_player_factory, validate_roles
+from upcard.actors.testing.scripts import create_session, validate_roles
 from upcard.protocol.messages import DEALER, Message, SeatMessage
 from upcard.protocol.terms import Terms
 
@@ -63,9 +60,7 @@ async def stage(
     Leaving the block cancels the session.
     """
     validate_roles(probed, terms, "probed")
-    players = [resolve_player_factory(player, terms)] * terms.rules.seats
-    classes = create_actor_classes(get_game(terms.rules.game), dealer, deck)
-    tasks = SessionTasks(Session(terms, 1, players, classes=classes))
+    tasks = SessionTasks(create_session(terms, player, dealer, deck))
     for role in probed:
         del tasks.actors[role]
     async with open_nursery() as nursery:

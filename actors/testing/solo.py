@@ -2,12 +2,9 @@
 
 from typing import Any, NamedTuple, Optional
 
-from upcard.actors.game.registry import get_game
 from upcard.actors.player import PlayerFactory
-from upcard.actors.runtime.actor_classes import create_actor_classes
 from upcard.actors.runtime.driver import Driver
-from upcard.actors.runtime.session import Session
-from upcard.actors.testing.scripts import resolve_player_factory, validate_roles
+from upcard.actors.testing.scripts import create_session, validate_roles
 from upcard.protocol.messages import DEALER, Answer, Message, get_player_role
 from upcard.protocol.terms import Terms
 
@@ -18,7 +15,7 @@ class Sent(NamedTuple):
 
 
 class Solo:
-    """`actor` is a session's `table`, `deck`, `dealer` or `player1`, as `role` says."""
+    """One `actor` of a session. `role` is `table`, `deck`, `dealer` or `player1`."""
 
     def __init__(
         self,
@@ -30,9 +27,7 @@ class Solo:
         deck: Optional[type] = None
     ) -> None:
         validate_roles([role], terms, "role")
-        players = [resolve_player_factory(player, terms)] * terms.rules.seats
-        classes = create_actor_classes(get_game(terms.rules.game), dealer, deck)
-        session = Session(terms, 1, players, classes=classes)
+        session = create_session(terms, player, dealer, deck)
         self._driver = Driver(session)
         self.role = role
         self.actor: Any = session.actors[role]

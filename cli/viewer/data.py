@@ -1,6 +1,6 @@
 """Converts an excerpt to the JSON that the page's scripts read."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -24,9 +24,6 @@ class _InternTable(Generic[K], dict[K, int]):
     def __missing__(self, key: K) -> int:
         self[key] = index = len(self)
         return index
-
-    def convert_keys(self, convert: Callable[[K], object]) -> list[object]:
-        return list(map(convert, self))
 
 
 def build_page_data(excerpt: Excerpt) -> dict[str, Any]:
@@ -61,18 +58,18 @@ def build_page_data(excerpt: Excerpt) -> dict[str, Any]:
         if raw_line:
             raw_lines[str(number)] = raw_line.decode(errors="replace").rstrip()
         rows.append(tuple(row))
-    findings = filter(None, (excerpt.violation, excerpt.failure))
+    violations = filter(None, (excerpt.violation, excerpt.failure))
     name = escape_text(str(excerpt.player_name or ""))
     return {
         "roles": get_role_names(excerpt.terms.rules.seats),
         "playerNames": {get_player_role(1): name} if name else {},
-        "names": names.convert_keys(escape_text),
+        "names": list(map(escape_text, names)),
         "messages": messages,
-        "actorStates": actor_states.convert_keys(_actor_to_json),
-        "conversations": conversations.convert_keys(_conversations_to_json),
+        "actorStates": list(map(_actor_to_json, actor_states)),
+        "conversations": list(map(_conversations_to_json, conversations)),
         "steps": rows,
         "rawLines": raw_lines,
-        "findings": [(f.line_number, escape_text(f.description)) for f in findings],
+        "findings": [(v.line_number, escape_text(v.description)) for v in violations],
     }
 
 

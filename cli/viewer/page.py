@@ -17,7 +17,7 @@ from upcard.protocol import __version__
 
 
 class Notice(NamedTuple):
-    """`kind` lists CSS classes. `line_number` is the step to link to, if any."""
+    """A statement on the page. `kind` lists CSS classes; `line_number` is a link."""
 
     kind: str
     text: str
@@ -52,14 +52,14 @@ def write_page(path: FilePath, excerpt: Excerpt, title: str) -> list[Notice]:
 
 def list_notices(excerpt: Excerpt) -> Iterator[Notice]:
     line_numbers = {step.line_number for step in excerpt.steps}
-    for kind, title, finding in (
+    for kind, title, violation in (
         ("error failure", "Run failed", excerpt.failure),
         ("error", "First violation", excerpt.violation),
     ):
-        if finding:
-            text = f"{title} at line {finding.line_number}: {finding.description}"
-            if finding.line_number in line_numbers:
-                yield Notice(kind, text, finding.line_number)
+        if violation:
+            text = f"{title} at line {violation.line_number}: {violation.description}"
+            if violation.line_number in line_numbers:
+                yield Notice(kind, text, violation.line_number)
             else:
                 yield Notice(kind, f"{text}. The filters exclude that line.")
     if not (excerpt.is_complete or excerpt.violation or excerpt.failure):

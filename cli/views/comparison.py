@@ -1,10 +1,9 @@
 """Renders the result of `upcard compare`."""
 
-from typing import Optional
+from typing import Union
 
 from upcard.actors.floor import Comparison, Result
 from upcard.actors.floor.comparison_result import Difference
-from upcard.actors.results.intervals import Interval
 from upcard.actors.results.tally import MIN_SHOES, Z_95
 from upcard.cli.views.counting import is_losing
 from upcard.cli.views.document import Document, TextTable
@@ -33,9 +32,9 @@ def render_comparison(comparison: Comparison) -> Document:
             "SCORE is the dollars won per 100 rounds on a $10,000 bankroll, bet at "
             "full Kelly."
         )
-        tables = [_build_score_ranking(comparison), _build_betting_table(comparison)]
+        tables = [_build_ranking_table(comparison), _build_betting_table(comparison)]
     elif len(comparison.results) > MAX_PAIRWISE_CONTENDERS:
-        tables = [_build_return_ranking(comparison)]
+        tables = [_build_ranking_table(comparison)]
     else:
         tables = _build_pairwise_tables(comparison)
     if comparison.exact_means:
@@ -107,46 +106,26 @@ def _build_metadata(comparison: Comparison) -> dict[str, str]:
 
 def _build_pairwise_tables(comparison: Comparison) -> list[TextTable]:
     return_rows = [
-        (
-            result.config.name,
-            f"{result.hands:,}",
-            _format_return(result.mean, result.std_error, result.interval),
-        )
+        (result.config.name, f"{result.hands:,}", _format_return(result))
         for result in comparison.results
     ]
-    difference_rows = [
-        (
-            f"{difference.first} minus {difference.second}",
-            _format_return(difference.mean, difference.std_error, difference.interval),
-            difference.verdict,
-        )
-        for difference in comparison.differences
+    pair_rows = [
+        (f"{each.first} minus {each.second}", _format_return(each), each.verdict)
+        for each in comparison.differences
     ]
+    note = _format_verdicts(comparison)
     return [
         TextTable(("Strategy", "Hands", "Return (95%)"), return_rows),
-        TextTable(
-            ("Pair", "Difference (95%)", "Verdict"),
-            difference_rows,
-            note=_format_verdicts(comparison),
-        ),
+        TextTable(("Pair", "Difference (95%)", "Verdict"), pair_rows, note=note),
     ]
 
 
 def list_ranked_labels(comparison: Comparison) -> list[str]:
     """Return the rank and name of each contender, best first."""
-    return [label for label, *_ in _list_ranked_results(comparison)]
-
-
-def _list_ranked_results(comparison: Comparison) -> list[tuple[str, Result, str, str]]:
-    """Return each label, result, difference from the best, and verdict, best first."""
-    ranking, rows = comparison.ranking, []
-    for rank, index in enumerate(ranking, 1):
-        result, cells = comparison.results[index], ("", "")
-        if rank > 1:
-            cells = _format_difference(comparison.compute_difference(index, ranking[0]))
-        name = shorten_name(comparison, result.config.name)
-        rows.append((f"{rank}. {name}", result, *cells))
-    return rows
+    return [
+        f"{rank}. {shorten_name(comparison, comparison.results[index].config.name)}"
+        for rank, index in enumerate(comparison.ranking, 1)
+    ]
 
 
 def shorten_name(comparison: Comparison, name: str) -> str:
@@ -162,30 +141,25 @@ def _format_difference(difference: Difference) -> tuple[str, str]:
         return "", "too few shoes"
     verdict = "worse" if difference.better else "too close"
     if difference.score is None or not difference.score_interval:
-        mean, std_error = difference.mean, difference.std_error
-        return _format_return(mean, std_error, difference.interval), verdict
+        return _format_return(difference), verdict
     margin = difference.score_interval[1] - difference.score
     return f"{difference.score:+.1f} ± {margin:.1f}", verdict
 
 
-def _build_return_ranking(comparison: Comparison) -> TextTable:
-    rows = [
-        (label, _format_return(result.mean, result.std_error, result.interval), *cells)
-        for label, result, *cells in _list_ranked_results(comparison)
-    ]
-    header = ("Contender", "Return (95%)", "Minus the best", "Verdict")
-    return TextTable(header, rows, note=_format_verdicts(comparison))
-
-
-def _build_score_ranking(comparison: Comparison) -> TextTable:
-    rows = [
-        (label, _format_score(result), *cells)
-        for label, result, *cells in _list_ranked_results(comparison)
-    ]
+def _build_ranking_table(comparison: Comparison) -> TextTable:
+    ranking, by_score = comparison.ranking, comparison.is_ranked_by_score
+    rows = []
+    for label, index in zip(list_ranked_labels(comparison), ranking):
+        result, cells = comparison.results[index], ("", "")
+        if index != ranking[0]:
+            cells = _format_difference(comparison.compute_difference(index, ranking[0]))
+        value = _format_score(result) if by_score else _format_return(result)
+        rows.append((label, value, *cells))
     note = _format_verdicts(comparison)
-    if any(result.net_cents < 0 for result in comparison.results):
+    if by_score and any(result.net_cents < 0 for result in comparison.results):
         note += " In a difference, a losing contender's SCORE is negative."
-    header = ("Contender", "SCORE (95%)", "Minus the best", "Verdict")
+    measure = "SCORE (95%)" if by_score else "Return (95%)"
+    header = ("Contender", measure, "Minus the best", "Verdict")
     return TextTable(header, rows, note=note.strip())
 
 
@@ -221,13 +195,13 @@ def _build_betting_table(comparison: Comparison) -> TextTable:
     return TextTable(("Ramp", "Units per 100 (95%)", "Rounds"), rows, note=note)
 
 
-def _format_return(
-    mean: float, std_error: Optional[float], interval: Optional[Interval]
-) -> str:
-    if not interval:
+def _format_return(estimate: Union[Result, Difference]) -> str:
+    if not estimate.interval:
         return WITHHELD
-    decimals = choose_decimals(std_error)
-    return f"{format_percent(mean, decimals)} ± {interval[1] - mean:.{decimals}%}"
+    mean, decimals = estimate.mean, choose_decimals(estimate.std_error)
+    return (
+        f"{format_percent(mean, decimals)} ± {estimate.interval[1] - mean:.{decimals}%}"
+    )
 
 
 def _format_verdicts(comparison: Comparison) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Optional
 from upcard.actors.floor import Result
 from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR, Advantage
 from upcard.actors.results.count_rows import CountRow
-from upcard.actors.results.intervals import Interval, compute_interval
+from upcard.actors.results.intervals import Interval
 from upcard.actors.results.tally import Z_95
 from upcard.cli.views.document import TextTable
 from upcard.cli.views.formatting import WITHHELD, format_interval, format_percent
@@ -51,7 +51,7 @@ def is_losing(advantage: Advantage) -> bool:
 
 
 def get_count_name(result: Result) -> str:
-    """An unbalanced system bets by its running count."""
+    """Return the name of the count that sets the bets of `result`."""
     counting = result.config.player.counting
     is_unbalanced = counting and not counting.system.is_balanced
     return "Running count" if is_unbalanced else "True count"
@@ -67,7 +67,7 @@ def build_counting_json(
     kelly_ramp = advantage.compute_kelly_ramp(risk.bankroll_cents, risk.spread)
     kelly_steps = kelly_ramp and [
         {"true_count": true_count, "bet_cents": bet_cents}
-        for true_count, bet_cents in kelly_ramp.bets.items()
+        for true_count, bet_cents in kelly_ramp.items()
     ]
     data |= advantage.risk_to_json(risk.bankroll_cents)
     return data | {
@@ -80,8 +80,8 @@ def build_counting_json(
 def build_counting_tables(
     result: Result, advantage: Advantage, settings: CountingSettings
 ) -> list[TextTable]:
-    units, risk = advantage.units_per_100, settings.risk
-    units_interval = compute_interval(units, advantage.units_per_100_std_error)
+    units, units_interval = advantage.units_per_100, advantage.units_per_100_interval
+    risk = settings.risk
     figures = [
         Figure("Units per 100 rounds", units, units_interval, "{:+.3f}".format),
         Figure("Advantage on money bet", result.mean, result.interval, format_percent),
@@ -138,7 +138,7 @@ def build_figure_table(
     win_figures: Sequence[Figure],
     risk_figures: Sequence[Figure],
 ) -> TextTable:
-    """`risk_figures` assume a positive win rate, so a losing counter's are omitted."""
+    """Return a row for each figure. A losing counter's `risk_figures` are omitted."""
     figures, note = [*win_figures, *risk_figures], ""
     if is_losing(advantage):
         figures, note = [*win_figures], LOSING_NOTE
@@ -190,7 +190,7 @@ def _build_count_table(
             "bankroll grow."
         )
         return TextTable(header, rows, note=note)
-    for cells, bet_cents in zip(rows, kelly_ramp.bets.values()):
+    for cells, bet_cents in zip(rows, kelly_ramp.values()):
         cells.append(format_dollars(bet_cents) if bet_cents else "watch")
     note = (
         f"Kelly bets are per hand, from the table minimum (--bet) of {minimum} to "

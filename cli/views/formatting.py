@@ -9,6 +9,9 @@ from upcard.protocol.money import DOLLAR, format_dollars
 from upcard.protocol.rules import Payout, Rules
 from upcard.protocol.terms import Terms
 
+#: Replaces an estimate that has no interval.
+WITHHELD = "too little data"
+
 
 def format_count(count: int, noun: str) -> str:
     """Return `count` with a singular or plural `noun`: `1 hand`, `2,000 hands`."""
@@ -44,11 +47,6 @@ def format_return_sentence(mean: float) -> str:
         f"A $1 bet returns ${1 + mean:.4f} on average: you {verb} "
         f"${abs(100 * mean):.2f} in every $100 bet."
     )
-
-
-def format_bet_clause(bet: int) -> str:
-    """Return a clause that states a bet of `bet` cents, or nothing for a $1 bet."""
-    return "" if bet == DOLLAR else f", per dollar of a {format_dollars(bet)} bet"
 
 
 def format_headline(headline: str, is_complete: bool) -> str:
@@ -139,10 +137,6 @@ def build_run_metadata(
         **build_rule_notes(rules, bet),
         "Seed": str(seed) if rng == "splitmix" else f"{seed}, with {rng}",
     }
-
-
-#: Replaces an estimate that has no interval.
-WITHHELD = "too little data"
 
 
 def format_interval(

@@ -7,7 +7,7 @@ from upcard.actors.bot import Bot
 from upcard.actors.game.definition import Game
 from upcard.actors.testing import Finding
 from upcard.actors.testing.dealer_checks import Case
-from upcard.actors.testing.grading import LOADING_CHECK, GradingFinding
+from upcard.actors.testing.grading import LOADING_CHECK
 from upcard.cli.command_line import join_arguments
 from upcard.cli.terminal import get_console, print_output
 from upcard.cli.views.formatting import format_count
@@ -16,11 +16,9 @@ from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR
 
 #: The text and style of a check's cell.
-PASSED_CELL, FAILED_CELL, SKIPPED_CELL = (
-    ("ok", "green"),
-    ("X", "bold red"),
-    ("-", "dim"),
-)
+PASSED_CELL = "ok", "green"
+FAILED_CELL = "X", "bold red"
+SKIPPED_CELL = "-", "dim"
 
 
 def print_grades(rows: Sequence[dict[str, Any]]) -> None:
@@ -107,7 +105,7 @@ def build_submission_json(
                 "passed": passed,
                 "problem": finding.problem,
             }
-            if isinstance(finding, GradingFinding) and (case := finding.case):
+            if case := finding.case:
                 check["cards"] = format_cards(case.cards)
                 check["answers"] = " ".join(case.answers)
                 flags = _list_rule_flags(game, case.rules) + _list_case_flags(case)

@@ -3,10 +3,9 @@
 import re
 from dataclasses import replace
 from math import inf
-from typing import Any
 
 from upcard.actors.floor import RampAdvice
-from upcard.actors.game.player_specs import Strategy
+from upcard.actors.game.player_specs import Counting
 from upcard.actors.results.count_rows import CountRow
 from upcard.actors.strategy.counting.ramp import Ramp
 from upcard.cli.command_line import join_arguments
@@ -30,7 +29,7 @@ from upcard.protocol.money import DOLLAR, format_dollars
 def render_ramp_advice(advice: RampAdvice) -> Document:
     sample, limits = advice.sample, advice.limits
     counter = sample.config.player
-    assert isinstance(counter, Strategy)
+    assert counter.counting
     metadata = build_run_metadata(
         sample.rules, advice.seed, sample.config.terms.rng, limits.chip
     )
@@ -46,7 +45,7 @@ def render_ramp_advice(advice: RampAdvice) -> Document:
     tables = []
     if advice.ramp and advice.measurement:
         metadata["Rounds"] += f", and {advice.measurement.hands:,} others to measure"
-        options = _format_options(advice.ramp, counter)
+        options = _format_options(advice.ramp, counter.counting)
         sentences.append(f"To simulate it at this table: {options}")
         if advice.measurement.interval:
             tables = [_build_bet_table(advice, advice.ramp), _build_summary(advice)]
@@ -54,7 +53,7 @@ def render_ramp_advice(advice: RampAdvice) -> Document:
     return replace(document, sentences=sentences, tables=tables)
 
 
-def _format_options(ramp: Ramp, counter: Any) -> str:
+def _format_options(ramp: Ramp, counter: Counting) -> str:
     """Return the options that bet as the measurement did."""
     values = {
         "--spots": counter.spots if counter.spots > 1 else None,

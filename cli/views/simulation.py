@@ -20,6 +20,22 @@ from upcard.cli.views.formatting import (
 )
 from upcard.protocol.money import DOLLAR, format_dollars
 
+#: An outcome that is not listed here is labelled with its own name.
+OUTCOME_LABELS = {
+    "win": "Wins",
+    "natural": "Naturals",
+    "push": "Pushes",
+    "loss": "Losses",
+    "bust": "  of which busts",
+    "surrender": "  of which surrenders",
+}
+
+#: Outcomes that also count towards the row for losses.
+LOSS_SUBTYPES = ("bust", "surrender")
+
+#: Outcomes that many runs cannot have, and whose row is omitted when it is zero.
+OPTIONAL_OUTCOMES = ("surrender", "watched")
+
 
 def render_simulation(
     result: Result, counting: CountingSettings = CountingSettings()
@@ -68,7 +84,7 @@ def render_simulation(
 
 
 def _get_score_noun(result: Result) -> str:
-    """A lone counter has one score per round, for any number of hands."""
+    """Return what a score covers: a lone counter has one per round, not per hand."""
     advantage = result.advantage
     return "round" if advantage and advantage.seat_count == 1 else "hand"
 
@@ -115,23 +131,6 @@ def _format_interval(result: Result) -> str:
     if low < 0 < high:
         sentence += " It takes more hands to tell which side has the edge."
     return sentence
-
-
-#: An outcome that is not listed here is labelled with its own name.
-OUTCOME_LABELS = {
-    "win": "Wins",
-    "natural": "Naturals",
-    "push": "Pushes",
-    "loss": "Losses",
-    "bust": "  of which busts",
-    "surrender": "  of which surrenders",
-}
-
-#: Outcomes that also count towards the row for losses.
-LOSS_SUBTYPES = ("bust", "surrender")
-
-#: Outcomes that many runs cannot have, and whose row is omitted when it is zero.
-OPTIONAL_OUTCOMES = ("surrender", "watched")
 
 
 def count_displayed_outcomes(outcome_counts: Mapping[str, int]) -> dict[str, int]:

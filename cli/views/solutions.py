@@ -18,7 +18,6 @@ from upcard.actors.strategy.solver.multisets import DEALER_OUTCOMES
 from upcard.cli.views.document import ChartCell, Document, TextTable
 from upcard.cli.views.formatting import (
     build_rule_notes,
-    format_bet_clause,
     format_count,
     format_percent,
     format_return_sentence,
@@ -27,8 +26,8 @@ from upcard.cli.views.formatting import (
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.cards import Card
-from upcard.protocol.composition import COMPOSITION_LABELS, Composition
-from upcard.protocol.money import format_dollars
+from upcard.protocol.composition import COMPOSITION_LABELS
+from upcard.protocol.money import DOLLAR, format_dollars
 
 CODE_DESCRIPTIONS = {
     "H": "hit",
@@ -53,15 +52,15 @@ def render_analysis(
     rules, mistakes, bet_cents = analysis.rules, analysis.mistakes, analysis.bet
     sentences = [
         f"Figures are exact, for the first round of {_format_shoe(analysis)}"
-        f"{format_bet_clause(bet_cents)}.",
+        f"{_format_bet_clause(bet_cents)}.",
         *build_rule_notes(rules, bet_cents).values(),
     ]
     tables = [
-        _build_return_table(analysis, chart_name, bet_cents, hands_per_hour),
+        _build_return_table(analysis, chart_name, hands_per_hour),
         build_chart_table("Basic strategy", analysis.best_chart, rules),
     ]
     if chart_name:
-        sentences.append(_format_mistakes(analysis, chart_name, bet_cents))
+        sentences.append(_format_mistakes(analysis, chart_name))
     if analysis.insurance_mean:
         effect = "cost" if analysis.insurance_mean < 0 else "gain"
         amount = _format_cost(abs(analysis.insurance_mean), bet_cents)
@@ -73,7 +72,7 @@ def render_analysis(
             build_chart_table(chart_name, analysis.chart, rules, mistake_keys)
         )
     if mistakes:
-        tables.append(_build_mistake_table(analysis, bet_cents))
+        tables.append(_build_mistake_table(analysis))
     tables.append(_build_dealer_table(analysis))
     tables[1:1] = _build_effects_tables(analysis)
     headline = format_return_sentence(analysis.mean)
@@ -90,7 +89,7 @@ def render_move_values(
         f"With {hand.total_text} against {format_pips(upcard.pips)}, {best_move}.",
         [
             f"Values are exact, for {_format_shoe(analysis)} with these cards removed"
-            f"{format_bet_clause(analysis.bet)}.",
+            f"{_format_bet_clause(analysis.bet)}.",
             *build_rule_notes(rules, analysis.bet).values(),
         ],
         [TextTable(("Move", "Net per $1"), rows), *_build_effects_tables(analysis)],
@@ -137,10 +136,12 @@ def list_legend_entries(rows: list[list[Union[str, ChartCell]]]) -> list[str]:
     ]
 
 
-def _format_shoe(analysis: Analysis) -> str:
-    if analysis.is_full_shoe:
+def _format_shoe(solution: Union[Analysis, Solution]) -> str:
+    """Return a phrase such as `a shoe of 20 cards (A: 2, 2: 0, ...)`."""
+    if solution.is_full_shoe:
         return "a fresh shoe"
-    return format_composition(analysis.composition)
+    counts = map("{}: {}".format, COMPOSITION_LABELS, solution.composition)
+    return f"a shoe of {sum(solution.composition):,} cards ({', '.join(counts)})"
 
 
 def _build_effects_tables(analysis: Analysis) -> list[TextTable]:
@@ -151,7 +152,7 @@ def _build_effects_tables(analysis: Analysis) -> list[TextTable]:
         label: None if effect is None else [effect]
         for label, effect in analysis.effects_of_removal.items()
     }
-    return [build_effects_table(["Composition-dependent return"], effects)]
+    return [_build_effects_table(["Composition-dependent return"], effects)]
 
 
 def _format_cost(cost_per_dollar: float, bet_cents: int) -> str:
@@ -160,22 +161,22 @@ def _format_cost(cost_per_dollar: float, bet_cents: int) -> str:
     return format_dollars(round(cents)) if round(cents) else "under $0.01"
 
 
-def _format_mistakes(analysis: Analysis, chart_name: str, bet_cents: int) -> str:
+def _format_mistakes(analysis: Analysis, chart_name: str) -> str:
     if not analysis.mistakes:
         scope = " in its moves" if analysis.insurance_mean else ""
         return f"{chart_name} has no mistakes{scope}."
     # A Player that uses the hand's composition can beat basic strategy.
     effect = "gains" if analysis.regret < 0 else "costs"
-    amount = _format_cost(abs(analysis.regret), bet_cents)
+    amount = _format_cost(abs(analysis.regret), analysis.bet)
     return (
         f"{chart_name} has {format_count(len(analysis.mistakes), 'mistake')}. "
         f"Compared with basic strategy it {effect} {amount} per 100 hands of "
-        f"{format_dollars(bet_cents)}."
+        f"{format_dollars(analysis.bet)}."
     )
 
 
 def _build_return_table(
-    analysis: Analysis, chart_name: str, bet_cents: int, hands_per_hour: int
+    analysis: Analysis, chart_name: str, hands_per_hour: int
 ) -> TextTable:
     means = [
         ("Basic strategy", analysis.best_mean),
@@ -187,21 +188,23 @@ def _build_return_table(
         (
             name,
             format_percent(mean, 6),
-            format_dollars(round(mean * bet_cents * hands_per_hour), signed=True),
+            format_dollars(round(mean * analysis.bet * hands_per_hour), signed=True),
         )
         for name, mean in means
     ]
-    hourly_heading = f"Per hour: {hands_per_hour} hands of {format_dollars(bet_cents)}"
+    hourly_heading = (
+        f"Per hour: {hands_per_hour} hands of {format_dollars(analysis.bet)}"
+    )
     return TextTable(("Strategy", "Return", hourly_heading), rows)
 
 
-def _build_mistake_table(analysis: Analysis, bet_cents: int) -> TextTable:
+def _build_mistake_table(analysis: Analysis) -> TextTable:
     rows = [
         (
             f"{mistake.row} v {format_pips(mistake.upcard)}",
             mistake.played,
             mistake.best,
-            _format_cost(mistake.cost, bet_cents) if mistake.cost > 0 else NO_GAIN,
+            _format_cost(mistake.cost, analysis.bet) if mistake.cost > 0 else NO_GAIN,
         )
         for mistake in analysis.mistakes
     ]
@@ -211,7 +214,7 @@ def _build_mistake_table(analysis: Analysis, bet_cents: int) -> TextTable:
             f' "{NO_GAIN}" marks a move that gains only if later hands, such as '
             "those after a split, are played as in basic strategy."
         )
-    cost_heading = f"Cost per 100 hands of {format_dollars(bet_cents)}"
+    cost_heading = f"Cost per 100 hands of {format_dollars(analysis.bet)}"
     return TextTable(
         ("Cell", "Plays", "Best", cost_heading),
         rows,
@@ -249,15 +252,13 @@ def render_solution(solution: Solution) -> Document:
             label: list(effect.values()) if effect else None
             for label, effect in solution.effects_of_removal.items()
         }
-        tables.append(build_effects_table([*map(str.title, solution.mean)], effects))
-    shoe = format_composition(solution.composition)
+        tables.append(_build_effects_table([*map(str.title, solution.mean)], effects))
     return Document(
         f"The best bet is {best_sides}. {format_return_sentence(best_mean)}",
         [
             *solution.rules.list_warnings(),
             f"Figures are exact, over all {solution.deals:,} deals from "
-            f"{'a fresh shoe' if solution.is_full_shoe else shoe}"
-            f"{format_bet_clause(solution.bet)}.",
+            f"{_format_shoe(solution)}{_format_bet_clause(solution.bet)}.",
             *build_rule_notes(solution.rules, solution.bet).values(),
         ],
         tables,
@@ -265,13 +266,7 @@ def render_solution(solution: Solution) -> Document:
     )
 
 
-def format_composition(composition: Composition) -> str:
-    """Return a phrase such as `a shoe of 20 cards (A: 2, 2: 0, ...)`."""
-    counts = map("{}: {}".format, COMPOSITION_LABELS, composition)
-    return f"a shoe of {sum(composition):,} cards ({', '.join(counts)})"
-
-
-def build_effects_table(
+def _build_effects_table(
     headings: Sequence[str], effects: Mapping[str, Optional[Sequence[float]]]
 ) -> TextTable:
     """Return a row for each card label in `effects`, with a value for each heading."""
@@ -285,3 +280,8 @@ def build_effects_table(
     if None in effects.values():
         note += " A dash means that the shoe has none, or would become too small."
     return TextTable(("Card", *headings), rows, title="Effects of removal", note=note)
+
+
+def _format_bet_clause(bet: int) -> str:
+    """Return a clause that states a bet of `bet` cents, or nothing for a $1 bet."""
+    return "" if bet == DOLLAR else f", per dollar of a {format_dollars(bet)} bet"

@@ -19,6 +19,9 @@ from upcard.protocol.trace import Line
 
 ROLE_COLORS = {TABLE: "yellow", DECK: "green", DEALER: "cyan", PLAYER: "magenta"}
 
+#: Mermaid's default `maxTextSize`, above which it renders only an error.
+MAX_MERMAID_CHARACTERS = 50_000
+
 
 def format_location(line: Line) -> str:
     return f"table {line.table}, shoe {line.shoe}, round {line.round}"
@@ -60,10 +63,6 @@ def _format_prefix(sender: str, receiver: str, type_name: str, use_color: bool) 
         target = click.style(target, fg=ROLE_COLORS.get(get_role_kind(receiver)))
         label = click.style(label, bold=True)
     return f"{source} → {target}  {label}"
-
-
-#: Mermaid's default `maxTextSize`, above which it renders only an error.
-MAX_MERMAID_CHARACTERS = 50_000
 
 
 def render_text_diagram(

@@ -1,7 +1,6 @@
 """The actor engine: one session for each shoe, at concurrent tables."""
 
 import os
-import platform
 import time
 import zlib
 from collections import Counter
@@ -14,7 +13,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from upcard.actors.floor.engines.batch import Activity, ShoeBatch
+from upcard.actors.floor.engines.batch import Activity, ShoeBatch, get_process_name
 from upcard.actors.floor.multiplexing.table_group import (
     SESSIONS_PER_TABLE,
     TableGroup,
@@ -29,13 +28,16 @@ from upcard.actors.records.log import LogEntry, escape_formula
 from upcard.actors.records.writer import encode_json, join_lines
 from upcard.actors.results.tally import Moments, Tally
 from upcard.actors.runtime.config import RunConfig
-from upcard.actors.runtime.session import Interceptor, Session
+from upcard.actors.runtime.session import Session
 from upcard.protocol.errors import RunError
 from upcard.protocol.messages import Message, Score, Send, Settled
 from upcard.protocol.trace import Line
 
 #: A range's log and trace are held in memory, so a recorded range is limited to this.
 MAX_RECORDED_HANDS = 8_800
+
+#: The log columns that locate a hand, so that it can be replayed.
+LOCATION_COLUMNS = ("shoe", "shoe_round", "seat")
 
 
 @dataclass(frozen=True)
@@ -100,11 +102,12 @@ class ActorEngine:
             _tally_shoes([scores[index::seat_count] for scores in scores_by_shoe])[0]
             for index in range(seat_count)
         ]
+        table_counts = Counter({get_process_name(): tables.table_count})
         return replace(
             create_batch(tally, shoe_range.numbers[-1]),
             shoe_totals=shoe_totals if self.keep_shoe_totals else None,
             seat_tallies=seat_tallies,
-            activity=Activity.measure(tables),
+            activity=Activity(tables.message_count, table_counts),
         )
 
     def _create_tables(
@@ -158,12 +161,8 @@ def _tally_shoes(scores_by_shoe: list[list[Score]]) -> tuple[Tally, np.ndarray]:
     return Tally(Counter(scores), Moments.from_rows(shoe_totals)), shoe_totals
 
 
-#: The log columns that locate a hand, so that it can be replayed.
-LOCATION_COLUMNS = ("shoe", "shoe_round", "seat")
-
-
 class RangeRecords:
-    """Sessions must be added in shoe order, and each must play one shoe."""
+    """The log entries and trace lines of one-shoe sessions, added in shoe order."""
 
     def __init__(self, config: RunConfig) -> None:
         self._config = config
@@ -176,7 +175,9 @@ class RangeRecords:
 
     def record_messages(self, session: Session, clock: WakeClock) -> None:
         lines = self._lines_by_shoe[session.first_shoe] = []
-        session.interceptor = record_timed_messages(lines, clock)
+        session.interceptor = lambda *route: partial(
+            _encode_and_send, lines, clock, *route
+        )
 
     def take_trace_data(self, last_shoe: int, compress: bool) -> bytes:
         """Return the lines up to the end of `last_shoe`, and discard all lines."""
@@ -209,11 +210,6 @@ class RangeRecords:
         ]
 
 
-def record_timed_messages(encoded_lines: list[bytes], clock: WakeClock) -> Interceptor:
-    """Return an interceptor that appends each line, with its time, as JSON."""
-    return lambda *route: partial(_encode_and_send, encoded_lines, clock, *route)
-
-
 def _encode_and_send(
     encoded_lines: list[bytes],
     clock: WakeClock,
@@ -232,12 +228,8 @@ def _encode_and_send(
         receiver,
         message,
         clock.wake_time or clock.read_time(),
-        None if encoded_lines else _compute_worker_id(),
+        # The checksum identifies the process without revealing its host name.
+        None if encoded_lines else zlib.crc32(os.fsencode(get_process_name())),
     )
     encoded_lines.append(encode_json(line))
     send(message)
-
-
-def _compute_worker_id() -> int:
-    """Return a number for this process, without the text of its host name."""
-    return zlib.crc32(os.fsencode(f"{platform.node()} {os.getpid()}"))

@@ -9,9 +9,12 @@ from typing import Optional
 
 import numpy as np
 
-from upcard.actors.floor.multiplexing.table_group import TableGroup
 from upcard.actors.records.log import LogEntry
 from upcard.actors.results.tally import Tally
+
+
+def get_process_name() -> str:
+    return f"{platform.node()} {os.getpid()}"
 
 
 @dataclass(frozen=True)
@@ -20,11 +23,6 @@ class Activity:
 
     message_count: int = 0
     table_counts: Counter[str] = field(default_factory=Counter)
-
-    @staticmethod
-    def measure(tables: TableGroup) -> "Activity":
-        process = f"{platform.node()} {os.getpid()}"
-        return Activity(tables.message_count, Counter({process: tables.table_count}))
 
     def __add__(self, other: "Activity") -> "Activity":
         message_count = self.message_count + other.message_count

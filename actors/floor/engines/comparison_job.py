@@ -35,7 +35,7 @@ class ComparisonBatch:
 
 @dataclass(frozen=True)
 class ComparisonJob:
-    """`jobs` use the same engine, and keep their shoe totals."""
+    """A job of several `jobs`, which use one engine and keep their shoe totals."""
 
     jobs: list[Job[ShoeBatch]]
 

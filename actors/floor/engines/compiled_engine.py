@@ -130,7 +130,7 @@ class CompiledEngine(KernelJob[ShoeBatch]):
 
 @dataclass(frozen=True)
 class CompiledSessionJob(KernelJob[SessionBatch]):
-    """Returns the same `SessionBatch` as a `SessionJob` does."""
+    """A job that returns the same `SessionBatch` as a `SessionJob` does."""
 
     @property
     def strategy(self) -> Any:

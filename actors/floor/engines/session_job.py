@@ -20,6 +20,9 @@ from upcard.actors.runtime.session import Session
 from upcard.protocol.messages import Settled
 from upcard.protocol.terms import Terms
 
+#: Also the number of shoes reserved for each session, which uses at most one a round.
+MAX_ROUNDS = 10**6
+
 #: The first sessions of a run are sampled, each at up to this many rounds after 0.
 MAX_SAMPLED_SESSIONS, MAX_SAMPLED_ROUNDS = 1000, 100
 
@@ -75,10 +78,6 @@ def compute_percentiles(samples: Sequence[BankrollSample]) -> dict[int, dict[int
         number: dict(zip(PERCENTILES, map(int, column)))
         for number, column in zip(rounds, columns.T)
     }
-
-
-#: Also the number of shoes reserved for each session, which uses at most one a round.
-MAX_ROUNDS = 10**6
 
 
 def get_first_shoe(session_number: Any) -> Any:

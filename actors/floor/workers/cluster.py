@@ -65,13 +65,13 @@ def _create_version_error(
 
 
 @dataclass(frozen=True)
-class ClusterExecutor:
-    """`address` is that of the Dask scheduler."""
+class Cluster:
+    """The Dask cluster whose scheduler is at `address`."""
 
     address: str
 
     @asynccontextmanager
-    async def open(self, job: Job[T]) -> AsyncIterator[Sequence[Worker[T]]]:
+    async def open_workers(self, job: Job[T]) -> AsyncIterator[Sequence[Worker[T]]]:
         serialized_job = serialize_job(job)
         client = await self._connect()
         try:

@@ -1,4 +1,4 @@
-"""The interface between a job and the executors that can run it."""
+"""The interface between a job and the workers that run it."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -46,20 +46,12 @@ class Job(Protocol[T_co]):
         """Acquire any resources, such as a bot, and yield a worker in this process."""
 
 
-class Executor(Protocol):
-    """Where a job runs: in this process, in worker processes or on a cluster."""
-
-    def open(self, job: Job[T]) -> AbstractAsyncContextManager[Sequence[Worker[T]]]:
-        """Yield workers for `job` that can run concurrently, and then stop them."""
+#: Yields workers for one job that can run concurrently, and then stops them.
+WorkerPool = AbstractAsyncContextManager[Sequence[Worker[T]]]
 
 
-@dataclass(frozen=True)
-class LocalExecutor:
-    """A `worker_count` above 1 suits a job whose worker releases the GIL in threads."""
-
-    worker_count: int
-
-    @asynccontextmanager
-    async def open(self, job: Job[T]) -> AsyncIterator[Sequence[Worker[T]]]:
-        async with job.open() as worker:
-            yield [worker] * self.worker_count
+@asynccontextmanager
+async def open_local_workers(job: Job[T], count: int) -> AsyncIterator[list[Worker[T]]]:
+    """Run `job` in this process. A `count` above 1 suits one that releases the GIL."""
+    async with job.open() as worker:
+        yield [worker] * count

@@ -11,7 +11,6 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
-from dataclasses import dataclass
 from typing import Any, Generic, Optional, TypeVar
 
 import trio
@@ -102,19 +101,17 @@ class ProcessWorker(Generic[T]):
         return pickle.loads(data)
 
 
-@dataclass(frozen=True)
-class ProcessExecutor:
-    worker_count: int
-
-    @asynccontextmanager
-    async def open(self, job: Job[T]) -> AsyncIterator[Sequence[Worker[T]]]:
-        serialized_job = serialize_job(job)
-        with ExitStack() as stack:
-            workers = [
-                stack.enter_context(closing(ProcessWorker[T](serialized_job)))
-                for _ in range(self.worker_count)
-            ]
-            yield workers
-            async with open_nursery() as nursery:
-                for worker in workers:
-                    nursery.start_soon(worker.close_job)
+@asynccontextmanager
+async def open_process_workers(
+    job: Job[T], count: int
+) -> AsyncIterator[Sequence[Worker[T]]]:
+    serialized_job = serialize_job(job)
+    with ExitStack() as stack:
+        workers = [
+            stack.enter_context(closing(ProcessWorker[T](serialized_job)))
+            for _ in range(count)
+        ]
+        yield workers
+        async with open_nursery() as nursery:
+            for worker in workers:
+                nursery.start_soon(worker.close_job)

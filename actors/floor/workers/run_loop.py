@@ -8,7 +8,7 @@ from typing import Any, Optional, Protocol, TypeVar
 
 import trio
 
-from upcard.actors.floor.workers.job import Executor, Job, ShoeRange, Worker
+from upcard.actors.floor.workers.job import ShoeRange, Worker, WorkerPool
 from upcard.actors.floor.workers.scheduler import Scheduler
 from upcard.actors.runtime.tasks import open_nursery, require_trio
 from upcard.protocol.errors import RunError
@@ -42,16 +42,15 @@ class _PendingRange:
 
 
 async def run_job(
-    job: Job[T],
+    pool: WorkerPool[T],
     scheduler: Scheduler,
-    executor: Executor,
     result: R,
     *,
     on_batch: Optional[Callable[[T], None]] = None,
     on_progress: Optional[Callable[[R], None]] = None,
     stop_condition: Optional[Callable[[R], bool]] = None,
 ) -> R:
-    """Run the ranges of `scheduler` on `executor`, and merge them into `result`.
+    """Run the ranges of `scheduler` on `pool`, and merge them into `result`.
 
     Batches are committed in shoe order. Each commit calls `on_batch` and then
     `on_progress`, and is never interrupted. `stop_condition` is tested at the
@@ -98,7 +97,7 @@ async def run_job(
                 await idle_workers.park()
         nursery.cancel_scope.cancel()
 
-    async with executor.open(job) as workers, open_nursery() as nursery:
+    async with pool as workers, open_nursery() as nursery:
         for worker in workers:
             nursery.start_soon(run_worker, worker)
     return result.mark_complete(time.perf_counter() - start_time)

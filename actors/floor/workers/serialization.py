@@ -22,9 +22,16 @@ from upcard.actors.user_code.submission import Submission
 from upcard.protocol.errors import InputError
 from upcard.protocol.rules import Rules
 
+STRUCT_METACLASS: Any = type(msgspec.Struct)  # it has no public name
+STRUCT_OPTIONS = ("frozen", "eq", "order", "gc", "omit_defaults", "array_like")
+
+# A process that unpickles a class twice gets one class, as it does from cloudpickle.
+_class_ids: "WeakKeyDictionary[type, UUID]" = WeakKeyDictionary()
+_classes: "WeakValueDictionary[UUID, type]" = WeakValueDictionary()
+
 
 class _JobPickler(cloudpickle.CloudPickler):  # type: ignore[misc]
-    """A reference by name alone would let a long-lived worker reuse an old import."""
+    """Pickles user code as source: a long-lived worker may hold an old import."""
 
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
@@ -68,14 +75,6 @@ def serialize_job(job: Job[Any]) -> bytes:
     return file.getvalue()
 
 
-STRUCT_METACLASS: Any = type(msgspec.Struct)  # it has no public name
-STRUCT_OPTIONS = ("frozen", "eq", "order", "gc", "omit_defaults", "array_like")
-
-# A process that unpickles a class twice gets one class, as it does from cloudpickle.
-_class_ids: "WeakKeyDictionary[type, UUID]" = WeakKeyDictionary()
-_classes: "WeakValueDictionary[UUID, type]" = WeakValueDictionary()
-
-
 def is_unimportable_struct(value: Any) -> bool:
     """Return whether `value` is a Struct class from a script, notebook or function."""
     if not isinstance(value, STRUCT_METACLASS):
@@ -86,8 +85,10 @@ def is_unimportable_struct(value: Any) -> bool:
 
 
 def reduce_struct_class(cls: Any) -> tuple[Any, ...]:
-    """Return the reduce value of `cls`. Its methods and field types may refer to the
-    class, so they are state, which is unpickled after the class exists.
+    """Return the reduce value of `cls`, whose fields cloudpickle would lose.
+
+    Its methods and field types may refer to the class, so they are state, which is
+    unpickled after the class exists.
     """
     class_id = _class_ids.setdefault(cls, uuid4())
     _classes[class_id] = cls

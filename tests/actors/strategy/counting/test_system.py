@@ -129,7 +129,7 @@ def test_hi_lo_matches_reference_results(rules, expected_units, expected_std_dev
     )
 
     rows = {row.true_count: row for row in advantage.list_pooled_rows()}
-    kelly_bets = replace(advantage, unit=1000).compute_kelly_ramp(1_000_000, 12).bets
+    kelly_bets = replace(advantage, unit=1000).compute_kelly_ramp(1_000_000, 12)
     # Smoothing moves an edge by less than its standard error.
     smoothed_edge = kelly_bets[2] * rows[2].variance / 1e6
     assert smoothed_edge == pytest.approx(rows[2].edge, abs=rows[2].edge_std_error)
