@@ -4,6 +4,8 @@ import pytest
 
 from upcard.actors import bac, blackjack
 from upcard.actors.floor import Crew, sessions
+from upcard.actors.floor.bankroll_sessions import DEFAULT_ROUNDS
+from upcard.actors.floor.crew import MAX_ACTOR_HANDS
 from upcard.protocol.errors import InputError
 
 #: With a shuffle before every round, Player bets are independent Bernoulli trials.
@@ -119,8 +121,9 @@ def test_hours_are_converted_at_hands_per_hour():
     assert (result.terms.rounds, result.hours) == (90, 1.5)
 
 
-@pytest.mark.parametrize("count, engine", [(100, "actors"), (10_000, "compiled")])
-def test_auto_compiles_only_long_runs(count, engine):
+@pytest.mark.parametrize("fraction, engine", [(0.02, "actors"), (2, "compiled")])
+def test_auto_compiles_only_long_runs(fraction, engine):
+    count = int(fraction * MAX_ACTOR_HANDS / DEFAULT_ROUNDS)
     assert sessions(FRESH_SHOE_RULES, count=count).engine == engine
 
 

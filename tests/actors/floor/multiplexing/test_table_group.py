@@ -56,7 +56,7 @@ async def test_every_table_plays_before_any_finishes():
         def on_settled(self, result):
             tables.append(self.shoe % 4)
 
-    await run_sessions(RecordingPlayer, 1600, table_count=4)
+    await run_sessions(RecordingPlayer, 10 * SESSIONS_PER_TABLE, table_count=4)
     assert len(set(tables[: len(tables) // 4])) == 4
     assert len(set(tables[-len(tables) // 4 :])) == 4
 
@@ -69,8 +69,10 @@ async def test_finished_players_are_freed_during_the_run():
             live_players.add(self)
             live_counts.append(len(live_players))
 
-    await run_sessions(TrackedPlayer, 1000)
-    assert len(live_counts) == 1000 and max(live_counts) < 400
+    session_count = 7 * SESSIONS_PER_TABLE
+    await run_sessions(TrackedPlayer, session_count)
+    assert len(live_counts) == session_count
+    assert max(live_counts) < 2.5 * SESSIONS_PER_TABLE
 
 
 async def test_collector_threshold_is_restored_after_a_crash():
@@ -86,7 +88,11 @@ async def test_collector_threshold_is_restored_after_a_crash():
 )
 def test_reused_actors_send_the_messages_of_new_ones(options):
     rules = blackjack.rules("casino", decks=1)
-    arguments = {"hands": 8000, "seed": 1, "crew": Crew("actors", tables=1)}
+    arguments = {
+        "hands": 50 * SESSIONS_PER_TABLE,
+        "seed": 1,
+        "crew": Crew("actors", tables=1),
+    }
     strategy = blackjack.strategy(rules, **options)
     reused = simulate(rules, strategy, **arguments)
     traced = simulate(rules, strategy, trace="trace", **arguments)
