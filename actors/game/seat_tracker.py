@@ -1,7 +1,7 @@
-"""Derives a seat's cards and wager from its messages, for the trace viewer."""
+"""One seat of a `Round`: its cards and wager, derived from public messages."""
 
-from collections.abc import Iterator
-from typing import Optional
+from collections.abc import Iterator, Sequence
+from typing import Any, Optional
 
 from msgspec import Struct
 
@@ -20,6 +20,10 @@ class SeatTracker:
         #: The cents that the seat's moves have added to `bet`.
         self.added_cents = 0
 
+    @staticmethod
+    def deal_cards(seats: Sequence[Any], question: Question) -> None:
+        """Give each of the table's `seats` its cards that `question` reveals."""
+
     def apply_question(self, question: Question) -> Iterator[CardGroup]:
         """Yield the cards that the seat knows after `question`."""
         return find_card_groups(question)
@@ -28,6 +32,9 @@ class SeatTracker:
         """Record `answer`, which is valid for `question`."""
         if isinstance(answer, Bet):
             self.bet = answer.amount
+
+    def apply_result(self, result: Settled, seat_index: int) -> None:
+        """Record how the round ended for the seat."""
 
     @staticmethod
     def find_final_cards(result: Settled, role: str) -> Iterator[CardGroup]:

@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple, Optional
 
 from upcard.actors.game.registry import get_game
-from upcard.actors.game.seat_tracker import CardGroup, SeatTracker, find_card_groups
+from upcard.actors.game.round import Round
+from upcard.actors.game.seat_tracker import CardGroup, find_card_groups
 from upcard.actors.runtime.session import get_role_names
 from upcard.protocol import messages as m
 from upcard.protocol.cards import Card
@@ -80,24 +81,23 @@ class StateTracker:
         if line.sender in self._actors and line.receiver in self._actors:
             # A user's actor can put any value in a field.
             with suppress(AttributeError, LookupError, TypeError, ValueError):
+                self._round.apply_line(line)
                 self._update_actors(line.sender, line.receiver, line.message)
 
     def take_snapshot(self) -> Snapshot:
         states = tuple(self._protocol.states)
         if states not in self._conversations:
-            self._conversations[states] = tuple(self._describe_conversations())
+            self._conversations[states] = tuple(self._list_conversation_states())
         return Snapshot(tuple(self._actors.values()), self._conversations[states])
 
     def _reset(self) -> None:
         self._protocol.reset()
         self._actors = dict.fromkeys(self._roles, ActorState())
-        self._seat_trackers: dict[str, SeatTracker] = {}
-        #: The unanswered question of each seat.
-        self._questions: dict[str, m.Question] = {}
+        self._round = Round(self._terms)
         self._round_cards: tuple[Card, ...] = ()
         self._face_down: tuple[CardGroup, ...] = ()
 
-    def _describe_conversations(self) -> Iterator[ConversationState]:
+    def _list_conversation_states(self) -> Iterator[ConversationState]:
         protocol = self._protocol
         for (first, second, conversation), state in zip(
             protocol.pairs, protocol.states
@@ -123,10 +123,11 @@ class StateTracker:
             self._update(DECK, cards_left=None)
         elif isinstance(message, m.OpenRound):
             self._open_round(message)
-        elif isinstance(message, m.Question):
-            self._ask_question(receiver, message)
-        elif isinstance(message, m.Answer):
-            self._apply_answer(sender, message)
+        elif isinstance(message, m.BetRequest):
+            funds = message.funds if isinstance(message.funds, int) else None
+            self._update(receiver, funds=funds)
+        elif isinstance(message, (m.Question, m.Answer)):
+            self._update_seat(receiver if sender == DEALER else sender)
         elif isinstance(message, m.Settled):
             self._settle_round(receiver, message)
         elif (sender, receiver) == (DECK, DEALER):
@@ -138,28 +139,18 @@ class StateTracker:
         self._round_cards = self._face_down = ()
         for role in self._roles:
             self._update(role, card_groups=(), bet=None, won=None)
-        for index, role in enumerate(self._seats):
-            # The Dealer need not ask for a fixed bet.
-            minimum = self._terms.seats[index].min_bet
-            bet = minimum if self._terms.seats[index].has_fixed_bet else None
-            self._seat_trackers[role] = self._game.seat_tracker_class(bet)
-            self._update(role, bet=bet)
+        for role in self._seats:
+            self._update_seat(role)
         if balances := [funds for funds in message.funds if funds is not None]:
             self._update(TABLE, funds=sum(balances))
 
-    def _ask_question(self, role: str, question: m.Question) -> None:
-        self._questions[role] = question
-        if isinstance(question, m.BetRequest):
-            self._update(role, funds=_parse_amount(question.funds))
-        elif groups := tuple(self._seat_trackers[role].apply_question(question)):
+    def _update_seat(self, role: str) -> None:
+        number = self._seats.index(role) + 1
+        seat = self._round.seats[number]
+        if seat.bet is not None:
+            self._update(role, bet=seat.bet + seat.added_cents)
+        if groups := self._round.card_groups.get(number):
             self._update(role, card_groups=groups)
-
-    def _apply_answer(self, role: str, answer: m.Answer) -> None:
-        seat, question = self._seat_trackers[role], self._questions.pop(role)
-        if not question.find_answer_error(answer):
-            seat.apply_answer(question, answer)
-            if seat.bet is not None:
-                self._update(role, bet=seat.bet + seat.added_cents)
 
     def _deal_cards(self, message: m.Message) -> None:
         cards, hidden_card = m.list_cards(message), self._game.hidden_card
@@ -180,16 +171,13 @@ class StateTracker:
         roles = [receiver] if receiver in self._seats else self._scored_roles
         scores, state = dict(zip(self._seats, result.scores)), self._actors[receiver]
         won = sum(scores[role].won for role in roles)
+        seats = dict(zip(self._seats, self._round.seats.values()))
         find_cards = self._game.seat_tracker_class.find_final_cards
         self._actors[receiver] = ActorState(
             tuple(find_cards(result, receiver)),
             funds=None if state.funds is None else state.funds + won,
-            bet=sum(scores[r].bet + self._seat_trackers[r].added_cents for r in roles),
+            bet=sum(scores[r].bet + seats[r].added_cents for r in roles),
             won=won,
             net=(state.net or 0) + won,
         )
         self._update(DEALER, card_groups=tuple(find_cards(result, DEALER)))
-
-
-def _parse_amount(value: object) -> Optional[int]:
-    return value if isinstance(value, int) else None

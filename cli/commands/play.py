@@ -3,6 +3,7 @@
 import itertools
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, Optional
@@ -10,50 +11,42 @@ from typing import Any, Optional
 import click
 
 from upcard.actors import bac, blackjack
+from upcard.actors.game.definition import Game
 from upcard.actors.game.player_specs import Person
-from upcard.actors.play import play
+from upcard.actors.play import SeatResult, play
 from upcard.actors.records.log import SavedLog
 from upcard.actors.records.saved_game import SavedGame, SavedTrace
 from upcard.actors.runtime.config import resolve_seat_count
-from upcard.cli.human.bac import HumanBacPlayer, prompt_for_name, validate_name
-from upcard.cli.human.blackjack import HumanBlackjackPlayer
-from upcard.cli.human.game import run_game
-from upcard.cli.human.introduction import (
-    build_coach_hint,
-    describe_terms,
-    describe_training,
-)
-from upcard.cli.human.plain import PlainBacView, PlainBlackjackView
-from upcard.cli.human.view import BacView, BlackjackView
+from upcard.cli.human.bac import prompt_for_name, validate_name
+from upcard.cli.human.game import get_interface, list_introduction, run_game
+from upcard.cli.human.training import Training
 from upcard.cli.options.declaration import (
+    GAME,
     Keywords,
-    declare_integer,
-    declare_money,
     declare_option,
     get_option_values,
 )
 from upcard.cli.options.output import RECORDING_OPTIONS
-from upcard.cli.options.play import PLAY_OPTIONS, PlayOptions
-from upcard.cli.options.players import BOT_TIMEOUT_OPTION, SEAT_OPTION, load_seat
-from upcard.cli.options.resume import load_resumed_game
+from upcard.cli.options.play import PLAY_OPTIONS, PlayOptions, load_resumed_game
+from upcard.cli.options.players import BOT_TIMEOUT_OPTION, HUMAN, SEAT_OPTION, load_seat
 from upcard.cli.options.rules import RULE_OPTIONS
 from upcard.cli.options.training import TRAINING_OPTIONS, TrainingOptions
 from upcard.cli.registration import create_command_group, register_game_command
+from upcard.cli.terminal import supports_full_screen
 from upcard.cli.views.document import TextTable
 from upcard.cli.views.printing import print_table
 from upcard.protocol.errors import InputError
+from upcard.protocol.messages import Ending
 from upcard.protocol.money import DOLLAR, format_dollars
 from upcard.protocol.parsing import parameter_context
+from upcard.protocol.rules import Rules
+from upcard.protocol.trace import Line
 
 app = create_command_group("play", "upcard play blackjack")
 
 
 @register_game_command(app, blackjack="--rules casino --coach")
 def play_blackjack(
-    bankroll: int = declare_money("100", "--bankroll", "Initial bankroll."),
-    hands: Optional[int] = declare_integer(
-        None, "--hands", "Maximum number of rounds."
-    ),
     options: PlayOptions = PLAY_OPTIONS,
     training_options: TrainingOptions = TRAINING_OPTIONS,
     seat_values: list[str] = SEAT_OPTION,
@@ -68,66 +61,17 @@ def play_blackjack(
     choose each bet.
     """
     is_classroom = all(p.lower() == "classroom" for p in get_option_values("rules"))
-    saved = load_resumed_game(options.resume_path, blackjack.GAME)
-    if isinstance(saved, SavedTrace):
-        terms = saved.terms
-    else:
-        ramp_unit = (
-            training_options.ramp.implied_unit if training_options.ramp else None
-        )
-        terms = options.build_terms(
-            resolve_seat_count(rules, None, seat_values or None),
-            _get_initial_bankroll(bankroll, saved),
-            hands,
-            default_bet=ramp_unit or (DOLLAR if is_classroom else None),
-        )
-    terms, rules = training_options.adjust_terms(terms), terms.rules
-    training = training_options.build_training(terms, rules)
-    view: BlackjackView = PlainBlackjackView(terms, rules)
-    if options.uses_full_screen:
-        from upcard.cli.human.screen.blackjack import BlackjackScreen  # imports rich
-
-        view = BlackjackScreen(terms, rules, build_coach_hint(training))
-    people: list[HumanBlackjackPlayer] = []
-
-    def create_human() -> Person:
-        people.append(HumanBlackjackPlayer(terms, view, training, people))
-        return Person(people[-1])
-
-    def list_training_scores(seat: int) -> list[str]:
-        return people[sorted(view.accounts).index(seat)].coach.list_scores()
-
-    seats = [
-        load_seat(value, blackjack.GAME, rules, bot_timeout, create_human)
-        for value in seat_values
-    ]
-    if seats and not people:
-        raise InputError("needs at least one human; or use upcard simulate", "seat")
-    players = seats or [create_human()]
-    for index, each in enumerate(players):
-        if isinstance(saved, SavedLog) and isinstance(each, Person):
-            each.player.account.record_results(saved.get_seat_results(index))
-    play_game = partial(
-        play,
-        terms,
-        None if seats else players[0],
-        seats=seats or None,
-        resume=saved,
-        **options.classes,
-        **recording,
+    ramp_unit = training_options.ramp.implied_unit if training_options.ramp else None
+    _play_game(
+        blackjack.GAME,
+        rules,
+        options,
+        recording,
+        default_bet=ramp_unit or (DOLLAR if is_classroom else None),
+        training_options=training_options,
+        seat_values=seat_values,
+        bot_timeout=bot_timeout,
     )
-    introduction = [
-        ("Blackjack", "bold"),
-        *describe_training(training, terms, rules.decks),
-        *describe_terms(terms, saved),
-    ]
-    finish = run_game(play_game, view, introduction, list_training_scores)
-    if seats:
-        rows = [
-            (f"{number} {seat.player}", format_dollars(seat.money))
-            for number, seat in enumerate(finish.seats, 1)
-        ]
-        print_table(TextTable(("Seat", "Bankroll"), rows))
 
 
 @register_game_command(app, bac="--rules punto-banco")
@@ -135,8 +79,6 @@ def play_bac(
     name: Optional[str] = declare_option(
         None, "--name", "NAME", "Your name.  [default: prompt for it]"
     ),
-    bankroll: int = declare_money("1000", "--bankroll", "Initial bankroll."),
-    hands: int = declare_integer("50", "--hands", "Maximum number of rounds."),
     options: PlayOptions = PLAY_OPTIONS,
     recording: Keywords = RECORDING_OPTIONS,
     rules: Any = RULE_OPTIONS,
@@ -145,40 +87,108 @@ def play_bac(
 
     Every round is logged to the --log file, or else to a new timestamped CSV file.
     """
-    saved = load_resumed_game(options.resume_path, bac.GAME)
+    _play_game(bac.GAME, rules, options, recording, name=name)
+
+
+@register_game_command(app, plugin="--bet 5")
+def play_plugin(
+    game: Game[Any] = GAME,
+    options: PlayOptions = PLAY_OPTIONS,
+    recording: Keywords = RECORDING_OPTIONS,
+    rules: Any = RULE_OPTIONS,
+) -> None:
+    """Play {game} in plain lines. Enter ? for help, or q to quit."""
+    _play_game(game, rules, options, recording)
+
+
+def _play_game(
+    game: Game[Any],
+    rules: Rules,
+    options: PlayOptions,
+    recording: Keywords,
+    *,
+    name: Optional[str] = None,
+    default_bet: Optional[int] = None,
+    training_options: Optional[TrainingOptions] = None,
+    seat_values: Sequence[str] = (),
+    bot_timeout: float = 0,
+) -> None:
+    """Run any game. The keywords are for the options that only one game has."""
+    interface = get_interface(game.name)
+    saved = load_resumed_game(options.resume_path, game)
     if isinstance(saved, SavedTrace):
-        terms, rules = saved.terms, saved.terms.rules
+        terms = saved.terms
     else:
-        cents = _get_initial_bankroll(bankroll, saved)
-        terms = options.build_terms(rules, cents, hands, default_stop_at=2 * cents)
-    if saved and name is None:
-        name = saved.name
-    with parameter_context("name"):
-        name = prompt_for_name() if name is None else validate_name(name)
-    recording = _add_default_log(recording, saved)
-    view: BacView = PlainBacView()
-    if options.uses_full_screen:
-        from upcard.cli.human.screen.bac import BacScreen  # imports rich
+        rules = resolve_seat_count(rules, None, seat_values or None)
+        terms = options.build_terms(rules, saved, default_bet)
+    training = Training()
+    if training_options:
+        terms = training_options.adjust_terms(terms)
+        training = training_options.build_training(terms)
 
-        view = BacScreen(rules, name)
-    player = HumanBacPlayer(terms, view)
+    title = game.name.replace("-", " ").title()
+    introduction, last_lines = [(title, "bold")], []
+    if interface.keeps_named_log:
+        name = saved.name if saved and name is None else name
+        with parameter_context("name"):
+            name = prompt_for_name() if name is None else validate_name(name)
+        recording = _add_default_log(recording, saved)
+        introduction = [
+            (f"Welcome to {title}, {name}.", "bold"),
+            (f"Rounds are saved in {recording['log']}", "dim"),
+        ]
+        last_lines = [f"Thank you, {name}. Your rounds are in {recording['log']}"]
+    introduction += training.list_introduction(terms)
+    introduction += list_introduction(terms, terms.seed, saved)
+
+    values = dict(enumerate(seat_values or [HUMAN], 1))
+    players = {
+        seat: load_seat(value, game, terms.rules, bot_timeout)
+        for seat, value in values.items()
+        if value.lower() != HUMAN
+    }
+    if not (human_seats := [seat for seat in values if seat not in players]):
+        raise InputError("needs at least one human; or use upcard simulate", "seat")
+    view_class = interface.load_view_class(
+        not options.is_plain and supports_full_screen()
+    )
+    view = view_class(terms, human_seats, {1: name} if name else {}, training)
     if isinstance(saved, SavedLog):
-        player.restore_log(saved)
-    keywords = options.classes | recording | {"resume": saved}
-    play_game = partial(play, terms, Person(player), name=name, **keywords)
-    introduction = [
-        (f"Welcome to Bac, {name}.", "bold"),
-        (f"Rounds are saved in {recording['log']}", "dim"),
-        *describe_terms(terms, saved),
-    ]
-    last_line = f"Thank you, {name}. Your rounds are in {recording['log']}"
-    run_game(play_game, view, introduction, lambda seat: [last_line])
+        view.restore_log(saved)
+    players |= {seat: Person(interface.player_class(view)) for seat in human_seats}
+    line_numbers = itertools.count(1)
+    final_seats: list[SeatResult] = []
 
+    def pass_line_to_view(line: Line) -> None:
+        if isinstance(saved, SavedTrace) and next(line_numbers) <= saved.message_count:
+            view.restore_line(line)
+        else:
+            view.observe_line(line)
 
-def _get_initial_bankroll(bankroll: int, saved: Optional[SavedLog]) -> int:
-    if saved and saved.won:
-        return saved.initial_bankroll
-    return bankroll
+    def play_session() -> Ending:
+        result = play(
+            terms,
+            None if seat_values else players[1],
+            seats=[players[seat] for seat in values] if seat_values else None,
+            name=name,
+            on_line=pass_line_to_view,
+            resume=saved,
+            **options.classes,
+            **recording,
+        )
+        final_seats.extend(result.seats)
+        return result.ending
+
+    def list_extra_lines(seat: int) -> list[str]:
+        return [*players[seat].player.list_scores(), *last_lines]
+
+    run_game(play_session, view, introduction, list_extra_lines, terms.seed)
+    if seat_values:
+        rows = [
+            (f"{number} {seat.player}", format_dollars(seat.money))
+            for number, seat in enumerate(final_seats, 1)
+        ]
+        print_table(TextTable(("Seat", "Bankroll"), rows))
 
 
 def _add_default_log(recording: Keywords, saved: Optional[SavedGame]) -> Keywords:

@@ -3,7 +3,7 @@
 from typing import Optional
 
 from upcard.cli.views.formatting import build_rule_notes, format_count
-from upcard.protocol.messages import Ending, Score
+from upcard.protocol.messages import Ending
 from upcard.protocol.money import format_dollars
 from upcard.protocol.terms import Terms
 
@@ -14,7 +14,6 @@ class Account:
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self.history = [terms.bankroll or 0]
-        self.last_bet = terms.min_bet
 
     @property
     def bankroll(self) -> int:
@@ -24,27 +23,22 @@ class Account:
     def round_count(self) -> int:
         return len(self.history) - 1
 
-    def record_score(self, score: Score) -> None:
-        self.history.append(self.bankroll + score.won)
-        self.last_bet = score.bet or self.last_bet
+    def record_result(self, won: int) -> None:
+        self.history.append(self.bankroll + won)
 
-    def record_results(self, won_by_round: list[int]) -> None:
-        for won in won_by_round:
-            self.history.append(self.bankroll + won)
-
-    def list_summary_lines(self) -> list[str]:
+    def list_summary_lines(self, seed: Optional[int]) -> list[str]:
         """Return the final totals, and any notes on the rules."""
         net_cents = self.bankroll - self.history[0]
         net = format_dollars(net_cents, signed=True) if net_cents else "no change"
         rounds = format_count(self.round_count, "round")
+        bankroll = format_dollars(self.bankroll)
         return [
             f"{rounds}: {format_result_counts(self.history)}.",
-            f"You leave with {format_dollars(self.bankroll)} ({net}). "
-            f"Seed {self.terms.seed}.",
+            f"You leave with {bankroll} ({net}).{format_seed(seed)}",
             *build_rule_notes(self.terms.rules, self.terms.min_bet).values(),
         ]
 
-    def describe_ending(self, ending: Optional[Ending]) -> str:
+    def format_ending(self, ending: Optional[Ending]) -> str:
         """Return why the game ended. `ending` is None if it was interrupted."""
         if ending == "broke":
             if self.bankroll:
@@ -59,6 +53,10 @@ class Account:
         if ending == "rounds":
             return f"you have played {format_count(self.round_count, 'round')}"
         return "you quit" if ending else "interrupted, so this result is partial"
+
+
+def format_seed(seed: Optional[int]) -> str:
+    return "" if seed is None else f" Seed {seed}."
 
 
 def format_result_counts(history: list[int]) -> str:

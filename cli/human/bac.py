@@ -3,28 +3,24 @@
 from functools import partial
 from typing import Optional, Union
 
-from upcard.actors.bac import Player
-from upcard.actors.player import SeatAssignment
-from upcard.actors.records.log import SavedLog
 from upcard.cli import terminal
-from upcard.cli.human.account import Account
+from upcard.cli.human.player import HumanPlayer
 from upcard.cli.human.prompts import (
     BACK,
     BetForm,
     HelpLines,
-    Prompter,
+    Prompt,
     build_help,
-    format_invalid_input,
     match_choice,
+    render_invalid_input,
     split_first_word,
 )
-from upcard.cli.human.view import BacView, Prompt
-from upcard.protocol.bac.messages import Bet, Settled
+from upcard.cli.human.view import BacView
+from upcard.protocol.bac.messages import Bet
 from upcard.protocol.bac.rules import SIDES
 from upcard.protocol.errors import InputError
-from upcard.protocol.messages import BetRequest, Leave, Message, Reshuffled
+from upcard.protocol.messages import BetRequest
 from upcard.protocol.parsing import MAX_NAME_LENGTH
-from upcard.protocol.terms import Terms
 
 SIDE_ALIASES = {side: [side[0]] for side in SIDES}
 SIDE_SHORTCUTS = {side[0]: side for side in SIDES}
@@ -54,66 +50,21 @@ def prompt_for_name() -> str:
         try:
             return "Guest" if text is None else validate_name(text)
         except InputError as error:
-            terminal.print_output("  ", format_invalid_input(error))
+            terminal.print_output("  ", render_invalid_input(error))
 
 
-class HumanBacPlayer(Player):
-    """Takes each bet from `view`, and shows each round in it."""
-
-    def __init__(self, terms: Terms, view: BacView) -> None:
-        self.view, self.account = view, Account(terms)
-        self.has_fixed_bet = terms.min_bet == terms.max_bet
-
-    def take_seat(self, assignment: SeatAssignment) -> None:
-        super().take_seat(assignment)
-        self.view.accounts[self.seat] = self.account
-        self.prompter = Prompter(self.view, self.seat)
-
-    def restore(self, message: Message) -> None:
-        """Apply a message of a saved game, with no output."""
-        if isinstance(message, Settled):
-            self._record_result(message)
-        elif isinstance(message, Reshuffled):
-            self.view.shoe_start_index = len(self.view.winners)
-
-    def restore_log(self, log: SavedLog) -> None:
-        """Add the rounds in `log` to the bankroll's history and to the scoreboard."""
-        self.account.record_results(log.won)
-        for number, row in enumerate(log.iterate_rows(), 2):
-            winner = row["winner"]
-            if winner.lower() not in SIDES:
-                problem = f"{log.path}: row {number}: {winner!r} is not a winner"
-                raise InputError(problem, "resume")
-            self.view.winners.append(winner.lower())
-
-    def on_reshuffled(self, message: Reshuffled) -> None:
-        self.restore(message)
-        if self.account.round_count:
-            self.view.show_notice("The dealer shuffles.", "dim")
-
-    async def on_bet_request(self, request: BetRequest) -> None:
+class HumanBacPlayer(HumanPlayer[BacView]):
+    async def choose_bet(self, request: BetRequest) -> Optional[Bet]:
         self.view.start_round()
-        self.send_answer(await self._read_bet(request) or Leave(request.number))
-
-    async def on_settled(self, result: Settled) -> None:
-        self._record_result(result)
-        await self.view.show_result(result)
-
-    def _record_result(self, result: Settled) -> None:
-        self.account.record_score(result.scores[0])
-        self.view.winners.append(result.winner)
-
-    async def _read_bet(self, request: BetRequest) -> Optional[Bet]:
-        """Prompt for the side and the amount. Returns None if the user quits."""
-        form = BetForm(request, self.account)
+        form = BetForm(request, self.bet_cents)
         state: Union[None, str, Bet] = BACK
         while isinstance(state, str):
             if state == BACK:
-                state = await self.prompter.read_value(
+                state = await self.read_value(
                     SIDE_PROMPT, partial(self._parse_side, form), self._build_help
                 )
             else:
-                state = await self.prompter.read_value(
+                state = await self.read_value(
                     form.build_prompt(f"Your bet on {state.title()}:", {"Esc": BACK}),
                     partial(self._parse_amount, form, state),
                     partial(
@@ -127,7 +78,7 @@ class HumanBacPlayer(Player):
         """Return the bet, or only the side if the amount is still needed."""
         word, amount = split_first_word(text)
         side = match_choice(word or text, SIDE_ALIASES)
-        if amount or self.has_fixed_bet:
+        if amount or self.view.terms.min_bet == self.view.terms.max_bet:
             return form.parse_bet(amount, partial(Bet, form.request.number, side=side))
         return side
 

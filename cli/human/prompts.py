@@ -1,23 +1,38 @@
-"""Parses the user's choices and bets, for either view."""
+"""Prompts, and the parsers of the user's choices and bets."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Optional, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
-from upcard.cli.human.account import Account
-from upcard.cli.human.view import Prompt, StyledText, View
 from upcard.protocol.errors import InputError, join_alternatives, quote_value
 from upcard.protocol.messages import Bet, BetRequest
 from upcard.protocol.money import format_dollars, parse_money
 
-T = TypeVar("T")
 B = TypeVar("B", bound=Bet)
 
 QUIT_INPUTS = ("q", "quit", "exit")
 HELP_INPUTS = ("?", "help")
 ALL, BACK = "all", "back"
 
+#: A string and its rich style.
+StyledText = tuple[str, str]
 HelpLines = Sequence[Sequence[StyledText]]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A request for input. `line` is its plain form, and `title` its full-screen form.
+
+    `shortcuts` maps a key to the input that it stands for. With `accepts_number`, the
+    full screen also has a text field, whose empty value means `default`.
+    """
+
+    line: str
+    title: str
+    shortcuts: Mapping[str, str]
+    accepts_number: bool = False
+    default: str = ""
 
 
 def match_choice(text: str, choices: Mapping[str, Sequence[str]]) -> str:
@@ -37,7 +52,7 @@ def split_first_word(text: str) -> tuple[str, str]:
     return word.lower(), remainder.strip()
 
 
-def format_invalid_input(error: InputError) -> StyledText:
+def render_invalid_input(error: InputError) -> StyledText:
     return f"Sorry, {error}.", "yellow"
 
 
@@ -48,9 +63,9 @@ def build_help(*lines: str) -> HelpLines:
 class BetForm:
     """The prompt, help and parser for the amount that answers `request`."""
 
-    def __init__(self, request: BetRequest, account: Account) -> None:
+    def __init__(self, request: BetRequest, last_bet: int) -> None:
         self.request = request
-        self.default_cents = min(account.last_bet, request.maximum)
+        self.default_cents = min(last_bet or request.minimum, request.maximum)
         self.default = format_dollars(self.default_cents)
 
     def build_prompt(self, title: str, shortcuts: Mapping[str, str]) -> Prompt:
@@ -73,36 +88,3 @@ class BetForm:
         if problem := self.request.find_answer_error(bet):
             raise InputError(problem)
         return bet
-
-
-class Prompter:
-    """Reads the input of the person in `seat`, and records whether they quit."""
-
-    def __init__(self, view: View, seat: int) -> None:
-        self.view, self.seat = view, seat
-        self.has_quit = False
-
-    async def read_value(
-        self,
-        prompt: Prompt,
-        parse_input: Callable[[str], T],
-        get_help: Callable[[], HelpLines],
-    ) -> Optional[T]:
-        """Prompt until `parse_input` raises no `InputError`, and return its result.
-
-        Returns None once the user has quit or the input has ended.
-        """
-        while not self.has_quit:
-            text = await self.view.read_input(self.seat, prompt)
-            if text is None or text.lower() in QUIT_INPUTS:
-                self.has_quit = True
-            elif text.lower() in HELP_INPUTS:
-                self.view.show_help(get_help())
-            else:
-                try:
-                    if text.lower() == BACK and BACK not in prompt.shortcuts.values():
-                        raise InputError("there is no earlier question to go back to")
-                    return parse_input(text)
-                except InputError as error:
-                    self.view.show_notice(*format_invalid_input(error))
-        return None

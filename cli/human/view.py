@@ -1,58 +1,181 @@
-"""The interface between a human Player and its view: plain lines or the full screen.
+"""What the people at one keyboard share: a view, in plain lines or on the full screen.
 
-A view displays what it is given and returns raw input. It validates nothing.
+A view knows the game only from its `Terms` and the table's public lines.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Optional, Union
+from itertools import zip_longest
+from random import Random
+from typing import Any, Optional, TypeVar
 
+import trio
+
+from upcard.actors.game.round import Round, is_public
+from upcard.actors.records.log import SavedLog
 from upcard.cli.human.account import Account
+from upcard.cli.human.prompts import (
+    BACK,
+    HELP_INPUTS,
+    QUIT_INPUTS,
+    HelpLines,
+    Prompt,
+    StyledText,
+    render_invalid_input,
+)
+from upcard.cli.human.training import (
+    QUIZ_PROMPT,
+    DecisionRequest,
+    Review,
+    Training,
+    parse_count,
+)
 from upcard.protocol.bac import messages as bac
-from upcard.protocol.blackjack import messages as blackjack
-from upcard.protocol.messages import Score
+from upcard.protocol.bac.rules import SIDES
+from upcard.protocol.blackjack.hand import Hand
+from upcard.protocol.cards import Card
+from upcard.protocol.errors import InputError
+from upcard.protocol.messages import (
+    Message,
+    OpenRound,
+    Reshuffled,
+    Score,
+    Settled,
+    get_player_role,
+)
 from upcard.protocol.money import format_dollars
+from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
 
-DecisionRequest = Union[blackjack.Turn, blackjack.Offer]
-
-#: A string and its rich style.
-StyledText = tuple[str, str]
+T = TypeVar("T")
 
 OUTCOME_PREFIXES = {"natural": "Blackjack! ", "push": "Push. "}
 
 
-@dataclass(frozen=True)
-class Prompt:
-    """A request for input. `line` is its plain form, and `title` its full-screen form.
-
-    `shortcuts` maps a key to the input that it stands for. With `accepts_number`, the
-    full screen also has a text field, whose empty value means `default`.
-    """
-
-    line: str
-    title: str
-    shortcuts: Mapping[str, str]
-    accepts_number: bool = False
-    default: str = ""
-
-
 class View(ABC):
-    """The operations that both games use. `accounts` has each person's, by seat."""
+    """Shows the table to the people in `seats`. `names` replace seat numbers."""
 
-    def __init__(self) -> None:
-        self.accounts: dict[int, Account] = {}
-        self.is_interrupted = False
+    def __init__(
+        self,
+        terms: Terms,
+        seats: Sequence[int],
+        names: Mapping[int, str] = {},
+        training: Training = Training(),
+    ) -> None:
+        self.terms, self.names, self.training = terms, names, training
+        self.rules: Any = terms.rules
+        self.round = Round(terms)
+        self.accounts = {seat: Account(terms) for seat in sorted(seats)}
+        #: Held by the Player that is showing lines or reading input.
+        self.lock = trio.StrictFIFOLock()
+        self.quit_seats: set[int] = set()
+        self.has_started = self.is_interrupted = False
+        self._pending_lines: deque[Line] = deque()
 
     @property
     def round_count(self) -> int:
-        return max((each.round_count for each in self.accounts.values()), default=0)
+        return max(account.round_count for account in self.accounts.values())
+
+    def get_label(self, seat: int) -> str:
+        if list(self.accounts) == [seat]:
+            return "You"
+        return self.names.get(seat, f"Seat {seat}")
 
     def get_prefix(self, seat: int) -> str:
         """Return the text that identifies `seat` if several people play."""
-        return f"Seat {seat}: " if len(self.accounts) > 1 else ""
+        return f"{self.get_label(seat)}: " if len(self.accounts) > 1 else ""
+
+    def list_solvent_seats(self) -> list[int]:
+        """Return the seats of the people who can cover the minimum bet."""
+        minimum = self.terms.min_bet
+        return [seat for seat, a in self.accounts.items() if a.bankroll >= minimum]
+
+    def list_staked_seats(self) -> list[int]:
+        """Return the seats of the people who have money on the current round."""
+        return [seat for seat in self.accounts if self.round.seats[seat].bet]
+
+    # Lines
+
+    def observe_line(self, line: Line) -> None:
+        """Queue `line` for `show_pending_lines`, if it is public."""
+        if is_public(line):
+            self._pending_lines.append(line)
+
+    def restore_line(self, line: Line) -> None:
+        """Apply a line of a saved game, with no output."""
+        self._apply_line(line)
+
+    async def show_pending_lines(self) -> None:
+        """Apply and show the queued lines in order. The caller holds `lock`."""
+        while self._pending_lines:
+            message = self._apply_line(self._pending_lines.popleft())
+            if isinstance(message, Settled):
+                await self.show_result(message)
+            elif message:
+                self.show_message(message)
+
+    def _apply_line(self, line: Line) -> Optional[Message]:
+        """Update the state with no output. Returns any message to the first person."""
+        self.has_started = True
+        self.round.apply_line(line)
+        if isinstance(line.message, OpenRound):
+            for seat, account in self.accounts.items():
+                if (funds := line.message.funds[seat - 1]) is not None:
+                    account.history[-1] = funds
+        if line.receiver != get_player_role(min(self.accounts)):
+            return None
+        self.apply_message(line.message)
+        return line.message
+
+    def apply_message(self, message: Message) -> None:
+        """Update the state, once for a message that every seat receives."""
+        if self.training.count:
+            self.training.count.apply_message(message)
+        if isinstance(message, Settled):
+            for seat, account in self.accounts.items():
+                account.record_result(message.scores[seat - 1].won)
+
+    def restore_log(self, log: SavedLog) -> None:
+        """Add the rounds in `log`, which precede the first line."""
+        for seat, account in self.accounts.items():
+            for won in log.get_seat_results(seat - 1):
+                account.record_result(won)
+
+    # Input
+
+    async def read_value(
+        self,
+        seat: int,
+        prompt: Prompt,
+        parse_input: Callable[[str], T],
+        get_help: Callable[[], HelpLines],
+    ) -> Optional[T]:
+        """Prompt until `parse_input` raises no `InputError`, and return its result.
+
+        Returns None once the person in `seat` has quit or the input has ended.
+        """
+        while seat not in self.quit_seats:
+            text = await self.read_input(seat, prompt)
+            if text is None or text.lower() in QUIT_INPUTS:
+                self.quit_seats.add(seat)
+            elif text.lower() in HELP_INPUTS:
+                self.show_help(get_help())
+            else:
+                try:
+                    if text.lower() == BACK and BACK not in prompt.shortcuts.values():
+                        raise InputError("there is no earlier question to go back to")
+                    return parse_input(text)
+                except InputError as error:
+                    self.show_notice(*render_invalid_input(error))
+        return None
+
+    @abstractmethod
+    async def read_input(self, seat: int, prompt: Prompt) -> Optional[str]:
+        """Return the input of the person in `seat`, or None at end of file."""
+
+    # Output
 
     @abstractmethod
     def open_terminal(
@@ -61,19 +184,21 @@ class View(ABC):
         """Return the context in which the game runs."""
 
     @abstractmethod
-    async def read_input(self, seat: int, prompt: Prompt) -> Optional[str]:
-        """Return the input of the person in `seat`, or None at end of file."""
-
-    @abstractmethod
     def show_notice(self, text: str, style: str) -> None:
         """Show an event or an input error."""
 
     @abstractmethod
-    def show_help(self, lines: Sequence[Sequence[StyledText]]) -> None:
+    def show_help(self, lines: HelpLines) -> None:
         """Show the response to `?`."""
 
-    def observe_line(self, line: Line) -> None:
-        """Receive a message between any two actors, as it is sent."""
+    @abstractmethod
+    async def show_result(self, result: Any) -> None:
+        """Show a `Settled` that has been applied."""
+
+    def show_message(self, message: Message) -> None:
+        """Show any other message that has been applied."""
+        if isinstance(message, Reshuffled) and self.round_count:
+            self.show_notice("The dealer shuffles.", "dim")
 
     def start_round(self) -> None:
         """Mark the start of the next round."""
@@ -83,39 +208,79 @@ class View(ABC):
 
 
 class BlackjackView(View):
+    def show_message(self, message: Message) -> None:
+        if isinstance(message, Reshuffled) and message.mid_round:
+            self.show_notice("The shoe ran out, so the discards are shuffled.", "dim")
+        elif isinstance(message, Reshuffled) and self.round_count:
+            self.show_notice("The dealer shuffles a fresh shoe.", "dim")
+
     @abstractmethod
     def show_request(self, seat: int, request: DecisionRequest) -> bool:
         """Show the cards on which `seat` must decide. Returns whether any are new."""
 
     @abstractmethod
-    def show_count(self, text: str) -> None:
+    def show_count_text(self, text: str) -> None:
         """Show the current count."""
 
     @abstractmethod
-    def show_advice(self, seat: int, text: str, is_correct: bool) -> None:
-        """Show the coach's evaluation of a bet, a move or a count."""
+    def show_review(self, seat: int, review: Review, is_optional: bool) -> None:
+        """Show the coach's `review`. A view without a panel omits an optional one."""
 
-    def show_confirmation(self, seat: int, text: str) -> None:
-        """Show that a bet or a move was correct, if the view has room for it."""
+    def show_count(self, seen_cards: tuple[Card, ...]) -> None:
+        if (count := self.training.count) and not count.is_hidden:
+            self.show_count_text(count.format_counts(seen_cards))
 
-    @abstractmethod
-    async def show_result(self, result: blackjack.Settled) -> None:
-        """Show a round that `accounts` already include."""
+    async def ask_count(self, random: Random) -> None:
+        """If a question on the count is due, ask the person who has had fewest."""
+        if (count := self.training.count) and count.is_question_due(random):
+            seats, results = self.list_solvent_seats(), count.quiz_results
+            seat = min(seats, key=lambda each: len(results[each]))
+            answer = await self.read_value(
+                seat, QUIZ_PROMPT, parse_count, count.build_quiz_help
+            )
+            if answer is not None:
+                review = count.review_count(seat, answer)
+                self.show_review(seat, review, is_optional=False)
+
+    def list_dealer_cards(self, request: DecisionRequest) -> list[Optional[Card]]:
+        """Return the upcard, and None for a hole card."""
+        has_hole_card = self.rules.hole_card != "none"
+        return [request.upcard, None] if has_hole_card else [request.upcard]
 
 
 class BacView(View):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
         self.winners: list[str] = []
         #: The index in `winners` of the current shoe's first round.
         self.shoe_start_index = 0
 
-    @abstractmethod
-    async def show_result(self, result: bac.Settled) -> None:
-        """Show a round that `accounts` and `winners` already include."""
+    def apply_message(self, message: Message) -> None:
+        super().apply_message(message)
+        if isinstance(message, bac.Settled):
+            self.winners.append(message.winner)
+        elif isinstance(message, Reshuffled):
+            self.shoe_start_index = len(self.winners)
+
+    def restore_log(self, log: SavedLog) -> None:
+        super().restore_log(log)
+        for number, row in enumerate(log.iterate_rows(), 2):
+            winner = row["winner"]
+            if winner.lower() not in SIDES:
+                problem = f"{log.path}: row {number}: {winner!r} is not a winner"
+                raise InputError(problem, "resume")
+            self.winners.append(winner.lower())
 
 
-def describe_winnings(score: Score) -> StyledText:
+def iterate_bac_cards(result: bac.Settled) -> Iterator[tuple[str, Card]]:
+    """Yield each card with its side, in the order of dealing."""
+    for cards in zip_longest(result.player.cards, result.banker.cards):
+        for side, card in zip(("player", "banker"), cards):
+            if card:
+                yield side, card
+
+
+def render_winnings(score: Score) -> StyledText:
     amount = format_dollars(abs(score.won))
     if score.won > 0:
         return f"You win {amount}.", "bold green"
@@ -124,10 +289,16 @@ def describe_winnings(score: Score) -> StyledText:
     return "You keep your money.", "bold yellow"
 
 
-def describe_blackjack_outcome(score: Score) -> str:
+def format_blackjack_outcome(score: Score) -> str:
     insurance = f"Insurance {score.side_bet}. " if score.side_bet else ""
     return OUTCOME_PREFIXES.get(score.outcome, "") + insurance
 
 
-def describe_bac_outcome(winner: str) -> str:
+def format_bac_outcome(winner: str) -> str:
     return "It is a tie. " if winner == "tie" else f"{winner.capitalize()} wins. "
+
+
+def format_total(hand: Hand, is_split: bool = False) -> str:
+    if hand.bust:
+        return f"{hand.total}, bust"
+    return "blackjack" if hand.natural and not is_split else hand.total_text

@@ -1,44 +1,55 @@
 """The options that every game of `upcard play` accepts."""
 
 from dataclasses import dataclass
-from typing import Optional
+from typing import Any, Optional
 
+from upcard.actors.game.definition import Game
+from upcard.actors.records.log import SavedLog
+from upcard.actors.records.saved_game import SavedGame, SavedTrace, load_saved_game
+from upcard.cli.human.game import get_interface
 from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS
 from upcard.cli.options.declaration import (
     Keywords,
+    OptionGroup,
     declare_flag,
-    declare_group,
+    declare_integer,
     declare_money,
+    declare_option,
+    declare_per_game,
+    is_option_given,
 )
-from upcard.cli.options.resume import RESUME_OPTION
 from upcard.cli.options.shuffling import CARDS_OPTION, SHUFFLE_OPTIONS
-from upcard.cli.terminal import supports_full_screen
+from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR, MAX_MONEY
+from upcard.protocol.parsing import parameter_context
 from upcard.protocol.rules import Rules
 from upcard.protocol.terms import Terms, parse_stacked_cards, validate_bet
+
+#: The options whose values a trace records, in addition to the bankroll and the rules.
+TRACED_OPTIONS = ("hands", "bet", "stop_at", "seed", "rng", "cards")
 
 
 @dataclass(frozen=True)
 class PlayOptions:
-    """The options that both games share. Amounts are in cents."""
+    """The options that all games share. Amounts are in cents."""
 
+    bankroll: int
+    hands: Optional[int]
     shuffle: Keywords
     cards: Optional[str]
     bet: Optional[int]
     stop_at: Optional[int]
     classes: Keywords
-    uses_full_screen: bool
+    is_plain: bool
     resume_path: Optional[str]
 
     def build_terms(
-        self,
-        rules: Rules,
-        bankroll: int,
-        hands: Optional[int],
-        default_bet: Optional[int] = None,
-        default_stop_at: Optional[int] = None,
+        self, rules: Rules, log: Optional[SavedLog], default_bet: Optional[int]
     ) -> Terms:
         """Return validated terms. Without a fixed bet, the player chooses each one."""
+        bankroll = log.initial_bankroll if log and log.won else self.bankroll
+        multiple = get_interface(rules.game).target_multiple
+        default_stop_at = multiple and multiple * bankroll
         fixed_bet = default_bet if self.bet is None else validate_bet(self.bet)
         terms = Terms(
             rules,
@@ -49,32 +60,45 @@ class PlayOptions:
             max_bet=fixed_bet or MAX_MONEY,
             bankroll=bankroll,
             stop_at=default_stop_at if self.stop_at is None else self.stop_at,
-            rounds=hands,
+            rounds=self.hands,
         )
         terms.validate()
         return terms
 
 
-def _parse_play_options(
-    bet: Optional[int] = declare_money(None, "--bet", "Fixed bet for every round."),
-    stop_at: Optional[int] = declare_money(
-        None, "--stop-at", "Target bankroll.  [default for Bac: double]"
-    ),
-    shuffle: Keywords = SHUFFLE_OPTIONS,
-    cards: Optional[str] = CARDS_OPTION,
-    classes: Keywords = ACTOR_CLASS_OPTIONS,
-    plain: bool = declare_flag("--plain", "Print lines, not the full-screen table."),
-    resume: Optional[str] = RESUME_OPTION,
-) -> PlayOptions:
-    return PlayOptions(
-        shuffle,
-        cards,
-        bet=bet,
-        stop_at=stop_at,
-        classes=classes,
-        uses_full_screen=not plain and supports_full_screen(),
-        resume_path=resume,
+def _declare_play_options(game: Game[Any]) -> Any:
+    interface = get_interface(game.name)
+    members = dict(
+        bankroll=declare_money(interface.bankroll, "--bankroll", "Initial bankroll."),
+        hands=declare_integer(interface.hands, "--hands", "Maximum number of rounds."),
+        bet=declare_money(None, "--bet", "Fixed bet for every round."),
+        stop_at=declare_money(
+            None, "--stop-at", "Target bankroll.  [default for Bac: double]"
+        ),
+        shuffle=SHUFFLE_OPTIONS,
+        cards=CARDS_OPTION,
+        classes=ACTOR_CLASS_OPTIONS,
+        is_plain=declare_flag("--plain", "Print lines, not the full-screen table."),
+        resume_path=declare_option(
+            None, "--resume", "FILE", "Continue the game in this log or trace."
+        ),
     )
+    return OptionGroup(PlayOptions, members, "Options")
 
 
-PLAY_OPTIONS = declare_group(_parse_play_options, "Options")
+PLAY_OPTIONS: PlayOptions = declare_per_game(_declare_play_options)
+
+
+def load_resumed_game(path: Optional[str], game: Game[Any]) -> Optional[SavedGame]:
+    """Load `path`, and refuse any given option whose value the file records."""
+    if path is None:
+        return None
+    with parameter_context("resume"):
+        saved = load_saved_game(path, game)
+    recorded = ["bankroll"] if saved.round_count else []
+    if isinstance(saved, SavedTrace):
+        recorded = ["bankroll", *TRACED_OPTIONS, "rules", *game.rulebook.settings]
+    for name in filter(is_option_given, recorded):
+        problem = f"cannot be used with `resume`, because {path} records it"
+        raise InputError(problem, name)
+    return saved

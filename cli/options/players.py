@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-from collections.abc import Callable
 from typing import Any, Optional
 
 from upcard.actors.bot import Bot
@@ -54,14 +53,11 @@ def load_seat(
     game: Game[Any],
     rules: Rules,
     bot_timeout: float,
-    create_human: Optional[Callable[[], Any]] = None,
 ) -> Any:
     """Return the player that one `--seat` value names."""
     try:
         if value.lower() == HUMAN:
-            if create_human is None:
-                raise InputError("human is only for upcard play")
-            return create_human()
+            raise InputError("human is only for upcard play")
         if value.startswith(BOT_PREFIX):
             bot = Bot(value.removeprefix(BOT_PREFIX), bot_timeout)
             bot.parse_arguments()

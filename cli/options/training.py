@@ -8,8 +8,7 @@ from upcard.actors.strategy.bet_coach import build_default_ramp, validate_ramp
 from upcard.actors.strategy.counting.configuration import configure_counting_system
 from upcard.actors.strategy.counting.ramp import Ramp
 from upcard.actors.strategy.indices.selection import resolve_counting_system
-from upcard.cli.human.coaching import Training
-from upcard.cli.human.counting import TableCount
+from upcard.cli.human.training import TableCount, Training
 from upcard.cli.options.counting import (
     COUNT_METHOD_OPTIONS,
     COUNT_OPTION,
@@ -22,7 +21,6 @@ from upcard.cli.options.declaration import (
     declare_option,
     is_option_given,
 )
-from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import MAX_MONEY
 from upcard.protocol.parsing import parameter_context
@@ -44,7 +42,8 @@ class TrainingOptions:
         """With a ramp, a fixed bet becomes the minimum bet and the ramp's unit."""
         return terms if self.ramp is None else terms.replace(max_bet=MAX_MONEY)
 
-    def build_training(self, terms: Terms, rules: Rules) -> Training:
+    def build_training(self, terms: Terms) -> Training:
+        rules: Any = terms.rules
         if self.count is None:
             return Training(self.coach)
         arguments = self.count, rules, self.indices

@@ -15,7 +15,7 @@ import psutil
 import pyte
 import pytest
 
-from upcard.cli.human.screen.scoreboard import build_big_road
+from upcard.cli.human.screen.bac import build_big_road
 
 TIMEOUT_SECONDS = 60
 ENTER_SCREEN, LEAVE_SCREEN = "\x1b[?1049h", "\x1b[?1049l"

@@ -2,19 +2,17 @@
 import pytest
 
 from upcard.actors import blackjack
-from upcard.actors.player import SeatAssignment
 from upcard.actors.strategy.bet_coach import build_default_ramp
-from upcard.actors.strategy.counting.system import BUILT_IN_SYSTEMS
-from upcard.cli.human.blackjack import HumanBlackjackPlayer
-from upcard.cli.human.coaching import Training
-from upcard.cli.human.counting import TableCount
+from upcard.actors.strategy.counting.built_in import BUILT_IN_SYSTEMS
 from upcard.cli.human.plain import PlainBlackjackView
+from upcard.cli.human.training import TableCount, Training
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Settled
 from upcard.protocol.blackjack.rules import FinishedHand
 from upcard.protocol.cards import parse_cards
 from upcard.protocol.messages import Reshuffled, Score
 from upcard.protocol.terms import Terms
+from upcard.protocol.trace import Line
 
 PLAY_COUNTING = "play blackjack --rules casino --count hi-lo"
 
@@ -81,13 +79,11 @@ def test_restore_applies_bankroll_and_count_without_output(capsys):
     rules = blackjack.rules("classroom")
     terms = Terms(rules, 1, bankroll=10_000)
     count = TableCount(BUILT_IN_SYSTEMS["hi-lo"], rules.decks, is_hidden=False)
-    view, people = PlainBlackjackView(terms, rules), []
-    people.append(HumanBlackjackPlayer(terms, view, Training(False, count), people))
-    people[0].take_seat(SeatAssignment(terms, 1, 1, None))
+    view = PlainBlackjackView(terms, [1], {}, Training(False, count))
     hand, dealer = Hand.of(*parse_cards("T T")), Hand.of(*parse_cards("T 9"))
     result = Settled((Score("win", 500, 500),), 4, ((FinishedHand(hand),),), dealer)
     for message in result, Reshuffled(False), result:
-        people[0].restore(message)
+        view.restore_line(Line(1, 1, 1, "dealer", "player1", message))
     assert view.accounts[1].history == [10_000, 10_500, 11_000]
     assert count.counter.get_running_count() == -3
     assert capsys.readouterr().out == ""

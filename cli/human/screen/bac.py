@@ -1,9 +1,8 @@
-"""The full-screen Bac table."""
+"""The full-screen Bac table, with its scoreboards: the bead plate and the big road."""
 
-from itertools import zip_longest
-from typing import Optional
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Optional
 
-from upcard.cli.human.screen import scoreboard
 from upcard.cli.human.screen.base import (
     TABLE_HIGHLIGHT,
     TABLE_TEXT,
@@ -12,20 +11,37 @@ from upcard.cli.human.screen.base import (
 )
 from upcard.cli.human.screen.canvas import Canvas, Region
 from upcard.cli.human.screen.cards import LARGE, draw_cards
-from upcard.cli.human.view import BacView, describe_bac_outcome, describe_winnings
+from upcard.cli.human.view import (
+    BacView,
+    format_bac_outcome,
+    iterate_bac_cards,
+    render_winnings,
+)
 from upcard.protocol.bac.messages import Settled
-from upcard.protocol.bac.rules import SIDES, TIE, Rules
+from upcard.protocol.bac.rules import SIDES, TIE
 from upcard.protocol.cards import Card
 from upcard.protocol.money import format_dollars
 
 MAX_TABLE_WIDTH = 90
+ROW_COUNT = 6
+SIDE_COLORS = {"player": "dodger_blue1", "banker": "red1", "tie": "green3"}
+
+
+class Marker(NamedTuple):
+    winner: str
+    has_tie: bool = False
+
+
+#: Markers by (column, row).
+Grid = dict[tuple[int, int], Marker]
 
 
 class BacScreen(ScreenView, BacView):
-    min_panel_height = scoreboard.ROW_COUNT + 1
+    min_panel_height = ROW_COUNT + 1
 
-    def __init__(self, rules: Rules, player_name: str) -> None:
-        super().__init__(f"Bac: {player_name}")
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.title, rules = f"Bac: {self.names[1]}", self.rules
         self._payouts = {
             "player": rules.player_pays,
             TIE: rules.tie_pays,
@@ -37,14 +53,12 @@ class BacScreen(ScreenView, BacView):
     async def show_result(self, result: Settled) -> None:
         self._result, self._cards = result, {"player": [], "banker": []}
         self.round_number, self.is_dealing = self.round_count, True
-        for cards in zip_longest(result.player.cards, result.banker.cards):
-            for side, card in zip(self._cards, cards):
-                if card:
-                    self._cards[side].append(card)
-                    self.status = [(f"{side.title()} gets the {card.full_name}.", "")]
-                    await self.show_deal_step()
-        outcome = describe_bac_outcome(result.winner), "bold"
-        self.status = [outcome, describe_winnings(result.scores[0])]
+        for side, card in iterate_bac_cards(result):
+            self._cards[side].append(card)
+            self.status = [(f"{side.title()} gets the {card.full_name}.", "")]
+            await self.show_deal_step()
+        outcome = format_bac_outcome(result.winner), "bold"
+        self.status = [outcome, render_winnings(result.scores[0])]
         self.is_dealing = False
 
     def get_min_table_height(self) -> int:
@@ -84,8 +98,56 @@ class BacScreen(ScreenView, BacView):
         winners = self.winners[:-1] if self.is_dealing else self.winners
         left, right = region.split_left(region.width * 2 // 5 + 1)
         content = draw_heading(canvas, left, "Bead plate")
-        scoreboard.draw_grid(canvas, content, scoreboard.build_bead_plate(winners))
+        draw_grid(canvas, content, build_bead_plate(winners))
         winners = winners[self.shoe_start_index :]
         totals = " ".join(f"{side[0].upper()}:{winners.count(side)}" for side in SIDES)
         content = draw_heading(canvas, right, f"Big road  {totals}")
-        scoreboard.draw_grid(canvas, content, scoreboard.build_big_road(winners))
+        draw_grid(canvas, content, build_big_road(winners))
+
+
+def build_bead_plate(winners: Sequence[str]) -> Grid:
+    """Return every round in order, in column-major order."""
+    return {divmod(i, ROW_COUNT): Marker(winner) for i, winner in enumerate(winners)}
+
+
+def build_big_road(winners: Sequence[str]) -> Grid:
+    """Return a column for each streak. A streak that cannot descend turns right.
+
+    A tie marks the previous win. An opening tie marks the first win, once there is one.
+    """
+    grid: Grid = {}
+    start_column, column, row = -1, 0, 0
+    for winner in winners:
+        previous = grid.get((column, row))
+        if winner == TIE:
+            if previous:
+                grid[column, row] = Marker(previous.winner, has_tie=True)
+            continue
+        if not previous or previous.winner != winner:
+            start_column += 1
+            while (start_column, 0) in grid:
+                start_column += 1
+            column, row = start_column, 0
+        elif column > start_column or row + 1 == ROW_COUNT or (column, row + 1) in grid:
+            column += 1
+        else:
+            row += 1
+        grid[column, row] = Marker(winner, has_tie=not previous and winners[0] == TIE)
+    return grid or build_bead_plate(winners[:1])
+
+
+def draw_grid(canvas: Canvas, region: Region, grid: Grid) -> None:
+    """Draw as many of the last columns of `grid` as fit, two cells for each."""
+    column_count = region.width // 2
+    last_column = max((column for column, _ in grid), default=0)
+    first_column = max(0, last_column + 1 - column_count)
+    for row in range(ROW_COUNT):
+        parts = []
+        for column in range(first_column, first_column + column_count):
+            if marker := grid.get((column, row)):
+                style = f"bold {SIDE_COLORS[marker.winner]}"
+                parts.append((marker.winner[0].upper(), style))
+                parts.append(("/" if marker.has_tie else " ", SIDE_COLORS[TIE]))
+            else:
+                parts.append(("· ", "dim"))
+        canvas.write(region.get_row(row), *parts)

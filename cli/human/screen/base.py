@@ -4,16 +4,18 @@ import textwrap
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import Optional
+from typing import Any, Optional
 
 import trio
 
-from upcard.cli.human.screen.bankroll_panel import draw_bankroll
+from upcard.cli.human.account import format_result_counts
+from upcard.cli.human.prompts import HelpLines, Prompt, StyledText
 from upcard.cli.human.screen.canvas import Canvas, Region, measure_text
 from upcard.cli.human.screen.display import Display
 from upcard.cli.human.screen.message_log import MessageLog
-from upcard.cli.human.view import Prompt, StyledText, View
+from upcard.cli.human.view import View
 from upcard.cli.terminal import print_output
+from upcard.protocol.money import format_dollars
 from upcard.protocol.trace import Line
 
 TABLE_BACKGROUND = "on dark_green"
@@ -25,17 +27,18 @@ MAX_NUMBER_LENGTH = 20
 FOOTER_HEIGHT = 3  # the status line, the prompt and the keys
 BANKROLL_PANEL_WIDTH = 31
 MIN_MESSAGE_PANEL_HEIGHT = 6
+BAR_CHARACTERS = " ▁▂▃▄▅▆▇█"
 
 
 class ScreenView(View):
     """From top to bottom: a title, the table, the panels and the footer."""
 
+    title: str
     #: The rows of the panels at the minimum screen size, including their headings.
     min_panel_height: int
 
-    def __init__(self, title: str) -> None:
-        super().__init__()
-        self.title = title
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
         self.display = Display(self.draw_frame)
         self.introduction: Sequence[StyledText] = ()
         self.active_seat: Optional[int] = None
@@ -46,7 +49,7 @@ class ScreenView(View):
         self.is_dealing = False
         self.round_number = 0
         self._notice: Optional[StyledText] = None
-        self._help_lines: Sequence[Sequence[StyledText]] = ()
+        self._help_lines: HelpLines = ()
         self._typed_text = ""
         self._message_log = MessageLog()
         self.shows_messages, self._scroll_offset = False, 0
@@ -72,12 +75,17 @@ class ScreenView(View):
         return self.display.open_screen()
 
     def observe_line(self, line: Line) -> None:
+        super().observe_line(line)
+        self._message_log.add_line(line)
+
+    def restore_line(self, line: Line) -> None:
+        super().restore_line(line)
         self._message_log.add_line(line)
 
     def show_notice(self, text: str, style: str) -> None:
         self._notice = text, style
 
-    def show_help(self, lines: Sequence[Sequence[StyledText]]) -> None:
+    def show_help(self, lines: HelpLines) -> None:
         self._help_lines = lines
 
     def show_ending(self, reason: str) -> None:
@@ -191,7 +199,7 @@ class ScreenView(View):
         left, right = region.split_left(max(BANKROLL_PANEL_WIDTH, region.width // 3))
         seat = self.active_seat or min(self.accounts)
         content = draw_heading(canvas, left, f"{self.get_prefix(seat)}Bankroll")
-        draw_bankroll(canvas, content, self.get_visible_history(seat))
+        _draw_bankroll(canvas, content, self.get_visible_history(seat))
         self.draw_game_panel(canvas, right)
 
     def _draw_help(self, canvas: Canvas, region: Region) -> None:
@@ -245,3 +253,27 @@ def draw_heading(canvas: Canvas, region: Region, title: str) -> Region:
         region, ("─", "dim"), (f" {title} ", "bold"), ("─" * region.width, "dim")
     )
     return Region(region.left + 1, region.top + 1, region.width - 2, region.height - 1)
+
+
+def _draw_bankroll(canvas: Canvas, region: Region, history: list[int]) -> None:
+    """Draw the last of `history`, and one bar for each recent round."""
+    net_cents = history[-1] - history[0]
+    net = f"  {format_dollars(net_cents, signed=True)}" if net_cents else ""
+    canvas.write(
+        region,
+        (format_dollars(history[-1]), "bold"),
+        (net, "green" if net_cents > 0 else "red"),
+    )
+    canvas.write(region.get_row(-1), (format_result_counts(history), "dim"))
+    chart = Region(region.left, region.top + 1, region.width, region.height - 2)
+    values = history[-chart.width :]
+    minimum, spread = min(values), max(values) - min(values)
+    steps_per_row = len(BAR_CHARACTERS) - 1
+    for column, value in enumerate(values):
+        fraction = (value - minimum) / spread if spread else 0
+        level = 1 + round(fraction * (chart.height * steps_per_row - 1))
+        color = "green" if value >= history[0] else "red"
+        bar = chart.split_left(column)[1]
+        for row in range(chart.height):
+            step = max(0, min(level - row * steps_per_row, steps_per_row))
+            canvas.write(bar.get_row(-1 - row), (BAR_CHARACTERS[step], color))

@@ -2,9 +2,10 @@
 
 import textwrap
 from collections.abc import Sequence
-from typing import Optional
+from typing import Any, Optional
 
-from upcard.cli.human.hands import HandTracker, SeatState, format_total
+from upcard.actors.blackjack.seat_tracker import SeatTracker
+from upcard.cli.human.prompts import StyledText
 from upcard.cli.human.screen.base import (
     TABLE_HIGHLIGHT,
     TABLE_TEXT,
@@ -20,20 +21,18 @@ from upcard.cli.human.screen.cards import (
     draw_cards,
     select_card_size,
 )
+from upcard.cli.human.training import DecisionRequest, Review
 from upcard.cli.human.view import (
     BlackjackView,
-    DecisionRequest,
-    StyledText,
-    describe_blackjack_outcome,
-    describe_winnings,
+    format_blackjack_outcome,
+    format_total,
+    render_winnings,
 )
 from upcard.protocol.blackjack.hand import Hand
-from upcard.protocol.blackjack.messages import Settled, Turn
-from upcard.protocol.blackjack.rules import FinishedHand, Rules
+from upcard.protocol.blackjack.messages import Settled
+from upcard.protocol.blackjack.rules import FinishedHand
 from upcard.protocol.cards import Card
 from upcard.protocol.money import format_dollars
-from upcard.protocol.terms import Terms
-from upcard.protocol.trace import Line
 
 SEAT_LABEL_HEIGHT = 2
 MIN_HAND_WIDTH = 10  # for a caption such as `20x2 loss`
@@ -44,53 +43,41 @@ OUTCOME_STYLES = {"win": WIN_STYLE, "natural": WIN_STYLE, "push": TABLE_TEXT}
 
 
 class BlackjackScreen(ScreenView, BlackjackView):
-    """`coach_hint` fills the coach's panel until there is advice."""
-
+    title = "Blackjack"
     min_panel_height = 6
 
-    def __init__(self, terms: Terms, rules: Rules, coach_hint: str) -> None:
-        super().__init__("Blackjack")
-        self.rules, self.tracker = rules, HandTracker(terms)
-        self._seats: list[SeatState] = []
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        #: The seats of the round on the screen, which stays there during the next bets.
+        self._seats: dict[int, SeatTracker] = {}
         self._dealer_cards: Sequence[Optional[Card]] = ()
         self._active_hand: Optional[tuple[int, int]] = None  # seat and position
         self._result: Optional[Settled] = None
         self._count_text = ""
-        self._coach_hint = coach_hint
         self._advice: list[StyledText] = []
 
-    def observe_line(self, line: Line) -> None:
-        super().observe_line(line)
-        self.tracker.observe_line(line)
-
-    def show_count(self, text: str) -> None:
+    def show_count_text(self, text: str) -> None:
         self._count_text = text
 
-    def show_advice(self, seat: int, text: str, is_correct: bool) -> None:
+    def show_review(self, seat: int, review: Review, is_optional: bool) -> None:
+        text, is_correct = review
         text = self.get_prefix(seat) + text[0].upper() + text[1:]
         earlier = [(each, "dim") for each, _ in self._advice[:MAX_ADVICE_COUNT]]
         self._advice = [(text, "green" if is_correct else "bold magenta"), *earlier]
         if self.shows_messages and not is_correct:  # they may cover the coach's panel
             self.show_notice(text, "magenta")
 
-    def show_confirmation(self, seat: int, text: str) -> None:
-        self.show_advice(seat, text, is_correct=True)
-
     def show_request(self, seat: int, request: DecisionRequest) -> bool:
         if self.round_count == 0 and not self._seats:  # the table replaces these
             self.show_notice(*self.introduction[-1])
-        hole_cards = [] if self.rules.hole_card == "none" else [None]
-        self._seats, self._result, self.status = self.tracker.seats, None, []
-        self._dealer_cards = [request.upcard, *hole_cards]
-        self._active_hand = seat, request.position if isinstance(request, Turn) else 1
+        self._seats, self._result, self.status = self.round.seats, None, []
+        self._dealer_cards = self.list_dealer_cards(request)
+        self._active_hand = seat, self._seats[seat].hand_index + 1
         self.round_number = self.round_count + 1
         return True
 
     async def show_result(self, result: Settled) -> None:
-        self._seats = [
-            SeatState(score.bet, list(hands), score.side_bet is not None)
-            for score, hands in zip(result.scores, result.hands)
-        ]
+        self._seats = self.round.seats
         self._active_hand, self._result, self.status = None, None, []
         self.round_number, self.is_dealing = self.round_count, True
         for card_count in range(2, len(result.dealer.cards)):
@@ -100,19 +87,20 @@ class BlackjackScreen(ScreenView, BlackjackView):
         self._result, self.is_dealing = result, False
         if len(self.accounts) == 1:
             score = result.scores[min(self.accounts) - 1]
-            outcome = describe_blackjack_outcome(score), "bold"
-            self.status = [outcome, describe_winnings(score)]
+            outcome = format_blackjack_outcome(score), "bold"
+            self.status = [outcome, render_winnings(score)]
 
     def get_min_table_height(self) -> int:
-        hand_count = max((len(seat.hands) for seat in self._seats), default=1)
+        hand_count = max((len(seat.hands) for seat in self._seats.values()), default=1)
         return SMALL.height + SEAT_LABEL_HEIGHT + max(2 * hand_count, 5)
 
     def draw_game_panel(self, canvas: Canvas, region: Region) -> None:
         content = draw_heading(canvas, region, "Coach")
         counts = [(self._count_text, "bold cyan")] if self._count_text else []
+        hint = self.training.format_hint(), "dim"
         lines = [
             (line, style)
-            for text, style in counts + (self._advice or [(self._coach_hint, "dim")])
+            for text, style in counts + (self._advice or [hint])
             for line in textwrap.wrap(text, content.width, subsequent_indent="  ")
         ]
         for index, line in enumerate(lines[: content.height]):
@@ -151,7 +139,7 @@ class BlackjackScreen(ScreenView, BlackjackView):
     def _draw_seats(self, canvas: Canvas, region: Region) -> None:
         area = region.split_top(region.height - SEAT_LABEL_HEIGHT)[0]
         columns, label_top = area.divide(len(self._seats)), area.top
-        for number, (seat, column) in enumerate(zip(self._seats, columns), 1):
+        for (number, seat), column in zip(self._seats.items(), columns):
             size, cells = _arrange_hands(column, seat.hands)
             for position, (finished, cell) in enumerate(zip(seat.hands, cells), 1):
                 cell = cell._replace(width=cell.width - 1)
@@ -170,7 +158,7 @@ class BlackjackScreen(ScreenView, BlackjackView):
         self, seat: int, position: int, finished: FinishedHand
     ) -> list[list[StyledText]]:
         """Return a hand's caption in several lengths, the longest first."""
-        hand, is_split = finished.hand, len(self._seats[seat - 1].hands) > 1
+        hand, is_split = finished.hand, len(self._seats[seat].hands) > 1
         outcome = "surrender" if finished.surrendered else "bust" if hand.bust else ""
         if self._result and not outcome:
             outcome = self.rules.determine_outcome(
@@ -191,8 +179,8 @@ class BlackjackScreen(ScreenView, BlackjackView):
         return [[(text, style)] for text in texts]
 
     def _draw_seat_label(self, canvas: Canvas, region: Region, number: int) -> None:
-        seat, is_person = self._seats[number - 1], number in self.accounts
-        name = "You" if list(self.accounts) == [number] else f"Seat {number}"
+        seat, is_person = self._seats[number], number in self.accounts
+        name = self.get_label(number)
         style = "bold bright_white" if is_person else TABLE_TEXT
         if number == self.active_seat and self.prompt:
             style = TABLE_HIGHLIGHT
@@ -201,6 +189,8 @@ class BlackjackScreen(ScreenView, BlackjackView):
             bankroll = _format_amount(self.get_visible_history(number)[-1])
             names.insert(0, [(f"{name} ({bankroll})", style)])
         _write_first_fit(canvas, region.get_row(0), names)
+        if seat.bet is None or not seat.hands:  # not dealt in
+            return
         bet = _format_amount(seat.bet)
         texts = [f"bet {bet}", bet]
         if seat.is_insured:

@@ -9,7 +9,7 @@ from rich.console import Console, ConsoleOptions
 from rich.segment import Segment
 from rich.style import Style
 
-from upcard.cli.human.view import StyledText
+from upcard.cli.human.prompts import StyledText
 from upcard.cli.terminal import ASCII_FALLBACKS, escape_text
 
 

@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from upcard.cli.human.view import StyledText
+from upcard.cli.human.prompts import StyledText
 from upcard.cli.views.summaries import summarize_message
 from upcard.cli.views.transcript import ROLE_COLORS
 from upcard.protocol.blackjack.messages import Offer, Turn
