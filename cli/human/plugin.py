@@ -1,6 +1,7 @@
 """The interactive player of a plug-in game, which reads each answer's fields."""
 
 import inspect
+from collections.abc import Mapping
 from enum import EnumMeta
 from functools import partial
 from types import NoneType, UnionType
@@ -58,7 +59,7 @@ class HumanPluginPlayer(HumanPlayer[View]):
 
     async def choose_bet(self, request: BetRequest) -> Optional[Bet]:
         message_types = list_message_types(self.game.conversations)
-        bet_type = find_message_type(message_types, Bet, Bet)
+        bet_type: type[Bet] = find_message_type(message_types, Bet, Bet)
         has_fixed_bet = self.view.terms.min_bet == self.view.terms.max_bet
         while (amount := await self.read_amount(request)) is not None:
             if bet := await self._read_answer(request, bet_type, amount):
@@ -121,8 +122,9 @@ def _get_optional_type(hint: Any) -> Any:
 
 def _get_choices(hint: Any) -> dict[str, Any]:
     """Return the values of a `Literal` or an enumeration, by lowercase name."""
-    if isinstance(hint, EnumMeta):
-        return {name.lower(): value for name, value in hint.__members__.items()}
+    if isinstance(hint, EnumMeta) and hint is not Card:
+        members: Mapping[str, Any] = hint.__members__
+        return {name.lower(): value for name, value in members.items()}
     values = get_args(hint) if get_origin(hint) is Literal else ()
     return {str(value).lower(): value for value in values}
 

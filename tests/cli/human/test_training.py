@@ -3,7 +3,7 @@ import pytest
 
 from upcard.actors import blackjack
 from upcard.actors.strategy.bet_coach import build_default_ramp
-from upcard.actors.strategy.counting.built_in import BUILT_IN_SYSTEMS
+from upcard.actors.strategy.counting.system import BUILT_IN_SYSTEMS
 from upcard.cli.human.plain import PlainBlackjackView
 from upcard.cli.human.training import TableCount, Training
 from upcard.protocol.blackjack.hand import Hand
