@@ -1,7 +1,9 @@
 """The compiled Bac kernel."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product, starmap
 from typing import NamedTuple, Optional
 
 import numpy as np
@@ -125,6 +127,12 @@ def run_sessions(
             shoe += 1
 
 
+def _tabulate(function: Callable[..., object], *axes: Sequence[object]) -> np.ndarray:
+    """Return the results of `function`, with one array axis for each argument."""
+    results = np.array(list(starmap(function, product(*axes))), np.uint8)
+    return np.reshape(results, [len(axis) for axis in axes])
+
+
 class BacKernel:
     """Plays Bac for fixed terms and strategy. It implements `GameKernel`."""
 
@@ -139,30 +147,17 @@ class BacKernel:
             return settle_bet(stake, winner)[1]
 
         cards = [None, *CARD_BY_PIPS.values()]
-        next_value = [
-            [Hand((), value).add(card).value if card else value for card in cards]
-            for value in values
-        ]
-        player_draws = [
-            [rules.player_draws(player, banker) for banker in values]
-            for player in values
-        ]
-        banker_draws = [
-            [
-                [rules.banker_draws(player, banker, card) for card in cards]
-                for banker in values
-            ]
-            for player in values
-        ]
-        winner = [
-            [SIDES.index(determine_winner(player, banker)) for banker in values]
-            for player in values
-        ]
         self.tables = LookupTables(
-            next_value=np.array(next_value, np.uint8),
-            player_draws=np.array(player_draws, np.uint8),
-            banker_draws=np.array(banker_draws, np.uint8),
-            winner=np.array(winner, np.uint8),
+            next_value=_tabulate(
+                lambda value, card: Hand((), value).add(card).value if card else value,
+                values,
+                cards,
+            ),
+            player_draws=_tabulate(rules.player_draws, values, values),
+            banker_draws=_tabulate(rules.banker_draws, values, values, cards),
+            winner=_tabulate(
+                lambda *pair: SIDES.index(determine_winner(*pair)), values, values
+            ),
             won=np.array([score.won for score in self.scores], np.int64),
             payout_rates=tabulate_payout_rates(
                 partial(compute_winnings, side) for side in SIDES

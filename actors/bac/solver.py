@@ -26,7 +26,7 @@ from upcard.protocol.terms import validate_bet
 
 @dataclass(frozen=True)
 class Solution(Reportable):
-    """`ways` maps each side to the number of ordered deals that it wins.
+    """The result of `solve`. `ways` has the number of ordered deals that a side wins.
 
     A deal is six cards if the rules have third cards, even when some are unused, and
     four cards otherwise. `bet` is in cents, and determines how payouts are rounded.

@@ -122,12 +122,12 @@ class Strategy(specs.Strategy):
         )
 
     def to_json(self) -> dict[str, object]:
-        description = super().to_json() | {"chart": self.chart.get_codes_by_row()}
+        data = super().to_json() | {"chart": self.chart.get_codes_by_row()}
         if self.system:
-            description |= {"count": self.system.as_dict(), "ramp": str(self.ramp)}
-            description |= {"method": self.system.get_method_options()}
-            description |= {"wong_in": self.wong_in, "wong_out": self.wong_out}
-        return description
+            data |= {"count": self.system.to_json(), "ramp": str(self.ramp)}
+            data |= {"method": self.system.get_method_options()}
+            data |= {"wong_in": self.wong_in, "wong_out": self.wong_out}
+        return data
 
     def list_input_paths(self) -> list[str]:
         return list(self.input_paths)
@@ -162,11 +162,8 @@ class Strategy(specs.Strategy):
 def validate_counter(counter: Strategy, rules: Rules) -> None:
     """Raise `InputError` if `counter` cannot play `rules`, or would never bet."""
     assert counter.plan
-    hand_count, wong_in, wong_out = (
-        counter.ramp.max_hand_count,
-        counter.wong_in,
-        counter.wong_out,
-    )
+    hand_count = counter.ramp.max_hand_count
+    wong_in, wong_out = counter.wong_in, counter.wong_out
     if hand_count > 1 and counter.spots > 1:
         raise InputError("cannot be used with a `ramp` of several hands", "spots")
     if counter.other_players + max(hand_count, counter.spots) > MAX_SEATS:

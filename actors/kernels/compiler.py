@@ -20,15 +20,19 @@ from upcard.actors.shuffling import splitmix
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
-#: The shuffle functions that kernels share with the Deck.
-for _shared_function in (
-    splitmix.generate_bits,
-    splitmix.get_first_counter,
-    splitmix.shuffle_range,
-    splitmix.swap_two_cards,
-    splitmix.swap_random_card,
-):
-    register_jitable(_nrt=False)(_shared_function)
+
+def kernel_function(function: FunctionT) -> FunctionT:
+    """Make `function` callable from kernels. It remains callable from Python."""
+    register_jitable(_nrt=False)(function)
+    return function
+
+
+# The shuffle functions that kernels share with the Deck.
+kernel_function(splitmix.generate_bits)
+kernel_function(splitmix.get_first_counter)
+kernel_function(splitmix.shuffle_range)
+kernel_function(splitmix.swap_two_cards)
+kernel_function(splitmix.swap_random_card)
 
 
 _swap_cards = numba.njit(_nrt=False)(splitmix.swap_cards)
@@ -50,12 +54,6 @@ _SOURCE_PATHS = [
 _SOURCE_DIGEST = hashlib.sha1(
     b"".join(sorted(path.read_bytes() for path in _SOURCE_PATHS))
 )
-
-
-def kernel_function(function: FunctionT) -> FunctionT:
-    """Make `function` callable from kernels. It remains callable from Python."""
-    register_jitable(_nrt=False)(function)
-    return function
 
 
 def inline_kernel_function(function: FunctionT) -> FunctionT:
@@ -85,7 +83,8 @@ def compile_kernel(function: Callable[..., Any]) -> Any:
     digest = _SOURCE_DIGEST.hexdigest()[:8]
     function.__qualname__ = f"{function.__name__}_{mode}_{digest}"
     kernel = numba.njit(nogil=True, _nrt=False, error_model="numpy")(function)
-    enable_cache(kernel)
+    with suppress(RuntimeError):  # no writable cache directory
+        kernel._cache = _FaultTolerantCache(function)
     return kernel
 
 
@@ -132,9 +131,3 @@ class _FaultTolerantCache(FunctionCache):  # type: ignore[misc]
         # Saving reads the index, which is still corrupt if `flush` failed.
         with suppress(Exception):
             super().save_overload(signature, compile_result)
-
-
-def enable_cache(kernel: Any) -> None:
-    """Cache the numba dispatcher `kernel` on disk, if a cache directory is writable."""
-    with suppress(RuntimeError):  # no writable cache directory
-        kernel._cache = _FaultTolerantCache(kernel.py_func)

@@ -48,7 +48,7 @@ class ShoeConfig(NamedTuple):
 def create_shoe_config(
     terms: Terms, card_bytes: Optional[dict[Card, int]] = None
 ) -> ShoeConfig:
-    """`card_bytes` has the value that represents each card, by default its pips."""
+    """Return the shoe of `terms`. Each card is its `card_bytes` value, or its pips."""
     rules = terms.rules
     cut = rules.shoe_size - rules.reshuffle_below
     prefix_length = min(rules.shoe_size, 2 * (cut // 2 + 2 * rules.seats + 2))

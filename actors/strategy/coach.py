@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Optional, Union
+from typing import Optional
 
 from upcard.actors.strategy.charts.chart import Chart
 from upcard.actors.strategy.counting.system import CountingSystem
+from upcard.actors.strategy.policies.observation import PlayQuestion
 from upcard.actors.strategy.solver import Solver, solver
 from upcard.protocol.blackjack.messages import Offer, Turn
 from upcard.protocol.blackjack.rules import SURRENDER, Rules
@@ -15,8 +16,6 @@ from upcard.protocol.cards import FULL_DECK, Card
 from upcard.protocol.errors import InputError
 
 YES, NO = "yes", "no"
-
-DecisionRequest = Union[Turn, Offer]
 
 _create_solver = lru_cache(maxsize=1)(Solver)  # `?` and the review share a shoe
 
@@ -29,7 +28,7 @@ class DecisionContext:
     A counter also knows the `discards` since the shuffle, and the `true_count`.
     """
 
-    request: DecisionRequest
+    request: PlayQuestion
     has_funds: bool
     discards: Optional[Sequence[Card]] = None
     true_count: int = 0

@@ -41,6 +41,8 @@ class FinishedHand(Struct, frozen=True, gc=False, omit_defaults=True):
 
 
 class Rules(rules.Rules, tag="blackjack"):
+    """A table's blackjack settings, and the rules of play that follow from them."""
+
     soft_17: Literal["stand", "hit"]
     blackjack_pays: str
     hole_card: Literal["peek", "no-peek", "none"]
@@ -86,11 +88,25 @@ class Rules(rules.Rules, tag="blackjack"):
         return requirements
 
     def list_required_settings(self) -> list[str]:
-        """With any casino move, a user would not expect these from `classroom`."""
+        """Return the `classroom` defaults that do not suit a game with casino moves."""
         has_offers = self.surrender != "none" or self.insurance
         if has_offers or self.double != "none" or self.split_hands > 1:
             return ["hole-card", "natural-beats-21", "penetration"]
         return []
+
+    def get_state_key(self, hand: Hand) -> tuple[object, ...]:
+        """Return every property of `hand` that a rule or a chart may depend on.
+
+        The solver and the kernels play one hand for each distinct key, and know only
+        the pips of an upcard. A rule that reads more, such as the number of cards for
+        a Charlie, must add that property here.
+        """
+        if hand.bust:
+            return ("bust",)
+        if len(hand.cards) > 2:
+            return (hand.total, hand.soft)
+        starts_with_ace = bool(hand.cards) and hand.cards[0].pips == 1
+        return (hand.total, hand.soft, len(hand.cards), hand.pair, starts_with_ace)
 
     # Before play
 
@@ -143,11 +159,12 @@ class Rules(rules.Rules, tag="blackjack"):
                 moves += (SURRENDER,)
         return moves
 
-    def get_early_surrender_moves(
-        self, hand: Hand, upcard: Card, has_funds: bool = True
-    ) -> tuple[str, ...]:
-        """Return the moves to compare when early surrender is offered."""
-        return self.get_legal_moves(hand, upcard, 1, has_funds) + (SURRENDER,)
+    def get_available_moves(self, hand: Hand, upcard: Card) -> tuple[str, ...]:
+        """Return the legal moves of an unsplit `hand`, and any early surrender."""
+        moves = self.get_legal_moves(hand, upcard)
+        if moves and len(hand.cards) == 2 and self.offers_early_surrender(upcard):
+            return (*moves, SURRENDER)
+        return moves
 
     def requires_dealer_play(self, hands: tuple[FinishedHand, ...]) -> bool:
         """Return whether the result of any of a seat's `hands` depends on a draw."""
@@ -203,10 +220,8 @@ class Rules(rules.Rules, tag="blackjack"):
     ) -> Score:
         """Return a seat's score. Split hands get the outcome of their net result."""
         if len(hands) == 1:
-            outcome, bets = (
-                self.determine_outcome(hands[0], False, dealer),
-                hands[0].bets,
-            )
+            outcome = self.determine_outcome(hands[0], False, dealer)
+            bets = hands[0].bets
         else:
             outcome, bets = get_split_outcome(
                 sum(

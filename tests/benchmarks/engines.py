@@ -7,4 +7,5 @@ import pytest
 
 if __name__ == "__main__":
     os.environ.setdefault("UPCARD_TEST_EXAMPLES", "300")
-    sys.exit(pytest.main([str(Path(__file__).parents[1] / "actors/test_compiled.py")]))
+    path = Path(__file__).parents[1] / "actors/kernels/test_kernels.py"
+    sys.exit(pytest.main([str(path)]))

@@ -1,6 +1,6 @@
 """The blackjack rules and a strategy, as lookup tables for the kernels.
 
-A `state` is an index into `build_hand_states()`. A `code` is a seat's result: a bit
+A `state` is an index into `HandStates.hands`. A `code` is a seat's result: a bit
 field of its outcome, bet count and insurance. `counting` defines a `level` and a `bet
 row`; without counting, both are always 0. Level `LEVEL_COUNT` has the chart of the
 players ahead of a counter.
@@ -16,9 +16,8 @@ import numpy as np
 from upcard.actors.blackjack.kernels.counting import LEVEL_COUNT, list_bets
 from upcard.actors.blackjack.strategies import Strategy
 from upcard.actors.kernels.bankroll import tabulate_payout_rates
-from upcard.actors.strategy import hand_states
 from upcard.actors.strategy.charts.chart import Chart
-from upcard.actors.strategy.hand_states import AFTER_SPLIT, SURRENDERED, UNSPLIT
+from upcard.actors.strategy.hand_states import HandStates
 from upcard.protocol.blackjack import rules as blackjack_rules
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import MOVES, OUTCOMES, Rules, get_split_outcome
@@ -60,8 +59,8 @@ class LookupTables(NamedTuple):
     next_dealer_state: np.ndarray  # [state, pips]: unchanged if the dealer stands
     dealer_hits: np.ndarray  # [state]
     limits_loss: np.ndarray  # [dealer state]
-    requires_dealer_play: np.ndarray  # [finish kind, state]
-    outcome: np.ndarray  # [finish kind, state, dealer state]
+    requires_dealer_play: np.ndarray  # [finish type, state]
+    outcome: np.ndarray  # [finish type, state, dealer state]
     bets_won: np.ndarray  # [outcome]
     split_code: np.ndarray  # [bets won + MAX_BETS]
     move: np.ndarray  # [lacks funds, hand count - 1, level, upcard, state]
@@ -87,11 +86,12 @@ def _pad_and_flatten(
     return np.pad(array, padding).ravel()
 
 
-def _list_decisions(rules: Rules, has_bankroll: bool) -> list[_Decision]:
+def _list_decisions(states: HandStates, has_bankroll: bool) -> list[_Decision]:
     """Return every situation in which a seat has a legal move."""
+    rules = states.rules
     return [
         ((int(not has_funds), hand_count - 1, pips, state), hand, upcard, moves)
-        for state, hand in enumerate(hand_states.build_hand_states()[0])
+        for state, hand in enumerate(states.hands)
         if len(hand.cards) >= 2
         for pips, upcard in CARD_BY_PIPS.items()
         for hand_count in range(1, rules.split_hands + 1)
@@ -101,14 +101,14 @@ def _list_decisions(rules: Rules, has_bankroll: bool) -> list[_Decision]:
 
 
 def _build_chart_tables(
-    rules: Rules, chart: Chart, decisions: list[_Decision]
+    states: HandStates, chart: Chart, decisions: list[_Decision]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return one level of the `move` and `surrenders_early` tables."""
     move = np.full((2, MAX_SPLIT_HANDS, PIPS_COUNT, STATE_COUNT), STAND, np.uint8)
     for index, hand, upcard, moves in decisions:
         move[index] = MOVES.index(chart.select_move(hand, upcard, moves))
     surrenders_early = np.zeros((PIPS_COUNT, STATE_COUNT), np.uint8)
-    hands = enumerate(hand_states.build_hand_states()[0])
+    rules, hands = states.rules, enumerate(states.hands)
     upcards = filter(rules.offers_early_surrender, CARD_BY_PIPS.values())
     for (state, hand), upcard in product(hands, upcards):
         if len(hand.cards) == 2 and not hand.natural:
@@ -144,11 +144,13 @@ def build_lookup_tables(
     rules, plan = terms.rules, strategy.plan
     assert isinstance(rules, Rules)
     assert len(other_players) == terms.scored_seats[0]
-    hands, next_state = hand_states.build_hand_states()
+    states = HandStates(rules)
+    hands, next_state = states.hands, states.transitions
+    assert len(hands) <= STATE_COUNT, "get_state_key has more values than STATE_COUNT"
     charts = [*strategy.charts.values(), *(each.chart for each in other_players[:1])]
-    decisions = _list_decisions(rules, terms.bankroll is not None)
+    decisions = _list_decisions(states, terms.bankroll is not None)
     chart_tables = {
-        key: _build_chart_tables(rules, chart, decisions)
+        key: _build_chart_tables(states, chart, decisions)
         for key, chart in {id(chart): chart for chart in charts}.items()
     }
     move, surrenders_early = zip(*(chart_tables[id(chart)] for chart in charts))
@@ -174,32 +176,21 @@ def build_lookup_tables(
     has_offers |= has_offers[LEVEL_COUNT:].any(axis=0)
 
     dealer_hits = np.array([rules.dealer_hits(hand) for hand in hands])
-    states = np.arange(len(hands))
-    next_dealer_state = np.where(dealer_hits[:, None], next_state, states[:, None])
-
-    def requires_dealer_play(finish_type: int, hand: Hand) -> bool:
-        assert isinstance(rules, Rules)
-        hand_count = 2 if finish_type == AFTER_SPLIT else 1
-        return rules.requires_dealer_play(
-            (hand_states.create_finished_hand(finish_type, hand),) * hand_count
-        )
-
-    finish_types = UNSPLIT, AFTER_SPLIT, SURRENDERED
+    same_state = np.arange(len(hands))[:, None]
+    next_dealer_state = np.where(dealer_hits[:, None], next_state, same_state)
+    needs_dealer = rules.requires_dealer_play
+    requires_dealer_play = states.tabulate_finished_hands(
+        lambda finished, is_split: needs_dealer((finished,) * (1 + is_split))
+    )
     return LookupTables(
         next_state=_pad_and_flatten(next_state, STATE_COUNT, PIPS_COUNT),
         next_dealer_state=_pad_and_flatten(next_dealer_state, STATE_COUNT, PIPS_COUNT),
         natural=_pad_and_flatten([hand.natural for hand in hands]),
         dealer_hits=_pad_and_flatten(dealer_hits),
         limits_loss=_pad_and_flatten([rules.limits_loss(hand) for hand in hands]),
-        requires_dealer_play=_pad_and_flatten(
-            [
-                [requires_dealer_play(finish_type, hand) for hand in hands]
-                for finish_type in finish_types
-            ],
-            STATE_COUNT,
-        ),
+        requires_dealer_play=_pad_and_flatten(requires_dealer_play, STATE_COUNT),
         outcome=_pad_and_flatten(
-            hand_states.tabulate_outcomes(rules), STATE_COUNT, STATE_COUNT
+            states.tabulate_outcomes(hands), STATE_COUNT, STATE_COUNT
         ),
         bets_won=_pad_and_flatten(
             [rules.compute_winnings(outcome, 1) for outcome in OUTCOMES], dtype=np.int8

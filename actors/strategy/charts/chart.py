@@ -36,7 +36,7 @@ def format_pips(pips: int) -> str:
 
 
 class Row(NamedTuple):
-    """`number` is the total if `kind` is `hard` or `soft`, or the pips of a `pair`."""
+    """A chart row: a `hard` or `soft` total, or a `pair` with `number` pips each."""
 
     kind: str
     number: int
@@ -127,22 +127,18 @@ class Chart:
 
         `has_funds` is whether the seat can afford to double or split instead.
         """
-        moves = rules.get_early_surrender_moves(hand, upcard, has_funds)
+        moves = (*rules.get_legal_moves(hand, upcard, 1, has_funds), SURRENDER)
         return self.select_move(hand, upcard, moves) == SURRENDER
 
-    def list_illegal_moves(self, rules: Rules) -> list[str]:
-        """Return the moves in the chart that `rules` never allow."""
+    def list_warnings(self, rules: Rules) -> list[str]:
+        """Return the assumptions, and a warning for moves that `rules` never allow."""
         is_disabled = {
             DOUBLE: rules.double == "none",
             SPLIT: rules.split_hands == 1,
             SURRENDER: rules.surrender == "none",
         }
         used = {move for cell in self.cells.values() for move in cell}
-        return [move for move in is_disabled if is_disabled[move] and move in used]
-
-    def list_warnings(self, rules: Rules) -> list[str]:
-        """Return the assumptions, and a warning for moves that `rules` never allow."""
-        moves = self.list_illegal_moves(rules)
+        moves = [move for move in is_disabled if is_disabled[move] and move in used]
         if not moves:
             return [*self.assumptions]
         warning = f"These rules do not allow the chart to {join_alternatives(moves)}."

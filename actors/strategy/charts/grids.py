@@ -24,7 +24,6 @@ from upcard.actors.strategy.charts.tables import find_list_header, find_matrix_h
 from upcard.protocol.errors import InputError, quote_value
 
 MAX_TEXT_BYTES = 100_000
-MAX_WORKBOOK_BYTES = 5_000_000  # applies both before and after decompression
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def split_sheet_name(source: FilePath) -> tuple[str, str]:
     return (match[1], match[2]) if match else (str(source), "")
 
 
-def read_grids(path: FilePath, sheet_name: str = "") -> list[Grid]:
+def read_grids(path: FilePath, sheet_name: str) -> list[Grid]:
     """Return a grid for a text file, for `sheet_name`, or for each visible sheet.
 
     Text is split at the first delimiter that yields a header row.
@@ -66,10 +65,9 @@ def read_grids(path: FilePath, sheet_name: str = "") -> list[Grid]:
 
 def _iterate_sheet_grids(path: FilePath, sheet_name: str) -> Iterator[Grid]:
     # openpyxl is slow to import.
-    from upcard.actors.strategy.charts.workbook import parse_workbook
+    from upcard.actors.strategy.charts.workbook import read_workbook
 
-    data = read_bytes(path, MAX_WORKBOOK_BYTES)
-    sheets = parse_workbook(data, MAX_WORKBOOK_BYTES, sheet_name)
+    sheets = read_workbook(path, sheet_name)
     for name, rows, limit_error in sheets:
         if len(sheets) > 1 and rows and _is_working_sheet(rows):
             # Its notes still apply: one may redefine a code, or say what to split.
@@ -102,7 +100,7 @@ def _is_working_sheet(rows: list[list[str]]) -> bool:
 def _iterate_text_grids(path: FilePath, lines: list[str]) -> Iterator[Grid]:
     for delimiter in ",;\t|":
         yield Grid(path, _parse_delimited(lines, delimiter))
-    yield Grid(path, split_lines(lines), is_space_delimited=True)
+    yield Grid(path, _split_lines(lines), is_space_delimited=True)
 
 
 def _parse_delimited(lines: list[str], delimiter: str) -> list[list[str]]:
@@ -124,8 +122,8 @@ MAX_LABEL_WORDS = 5
 MAX_LINE_WORDS = 100
 
 
-def split_lines(lines: list[str]) -> list[list[str]]:
-    """Return the fields of each line. A title or a note is a single field."""
+def _split_lines(lines: list[str]) -> list[list[str]]:
+    """Split each line at spaces. A label, a title or a note is a single field."""
     rows = []
     list_columns: dict[str, int] = {}
     list_column_count = 0

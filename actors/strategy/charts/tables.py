@@ -104,7 +104,10 @@ def find_list_header(fields: list[str]) -> dict[str, int]:
 
 @dataclass
 class MatrixTable:
-    """Spans the columns from `start` to `end`. Labels are left of the first upcard."""
+    """A table with one row per hand and one column per upcard.
+
+    It spans the columns from `start` to `end`. Labels are left of the first upcard.
+    """
 
     start: int
     upcard_by_column: dict[int, int]
@@ -200,7 +203,10 @@ FALSE_VALUES = ("false", "f", "no", "n", "0", "")
 
 @dataclass
 class ListTable:
-    """`column_by_content` is a result of `find_list_header` for the row `header`."""
+    """A table with one row per hand and upcard.
+
+    `column_by_content` is a result of `find_list_header` for the row `header`.
+    """
 
     column_by_content: dict[str, int]
     header: list[str]

@@ -8,10 +8,12 @@ from xml.etree import ElementTree
 
 import openpyxl
 
+from upcard.actors.files.input import FilePath, read_bytes
 from upcard.actors.strategy.charts.entries import location_context
 from upcard.actors.strategy.charts.grammar import is_code, parse_rank
 from upcard.protocol.errors import InputError, quote_value, suggest_choice
 
+MAX_BYTES = 5_000_000  # applies both before and after decompression
 MAX_SHEETS, MAX_ROWS, MAX_COLUMNS = 20, 1000, 100
 
 #: Each takes up to 500 bytes of memory. Ordinary cells reach the size limit first.
@@ -22,23 +24,21 @@ TextByPosition = dict[tuple[int, int], str]
 
 
 class Sheet(NamedTuple):
-    """`limit_error` names the first value beyond the limits, which `rows` omits."""
+    """A sheet's `rows`. `limit_error` names the first value that a limit excludes."""
 
     name: str
     rows: list[list[str]]
     limit_error: Optional[str]
 
 
-def parse_workbook(data: bytes, max_bytes: int, sheet_name: str = "") -> list[Sheet]:
-    """Return the sheet named `sheet_name`, or else every visible sheet.
-
-    `max_bytes` limits the decompressed size of `data`.
-    """
+def read_workbook(path: FilePath, sheet_name: str) -> list[Sheet]:
+    """Return the sheet named `sheet_name`, or else every visible sheet."""
+    data = read_bytes(path, MAX_BYTES)
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         members = archive.infolist()
-        if sum(member.file_size for member in members) > max_bytes:
-            raise InputError(f"decompresses to more than {max_bytes:,} bytes")
+        if sum(member.file_size for member in members) > MAX_BYTES:
+            raise InputError(f"decompresses to more than {MAX_BYTES:,} bytes")
         contents = map(archive.read, members)
         if sum(xml.count(b"<") - xml.count(b"</") for xml in contents) > MAX_ELEMENTS:
             raise InputError(

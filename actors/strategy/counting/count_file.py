@@ -182,7 +182,7 @@ def format_count_file(system: CountingSystem) -> str:
 
 
 def _format_index(index: Index) -> str:
-    value = index.as_toml_value()
+    value = index.to_toml_value()
     if isinstance(value, int):
         return str(value)
     return "{ " + ", ".join(f"{key} = {count}" for key, count in value.items()) + " }"

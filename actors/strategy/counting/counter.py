@@ -45,7 +45,7 @@ def compute_count(
 
 @dataclass(frozen=True)
 class CountTables:
-    """Tags and `initial_count` are in multiples of 1 / `scale`.
+    """A system's tags and initial count, as integer multiples of 1 / `scale`.
 
     `bet_tags` differ from `play_tags` only with an ace side count. The other fields are
     the arguments of `compute_count`.

@@ -27,12 +27,12 @@ class Index(NamedTuple):
     def includes_count(self, count: int) -> bool:
         return bisect_right(self.boundaries, count) % 2 != self.applies_below
 
-    def as_dict(self) -> dict[str, int]:
+    def to_json(self) -> dict[str, int]:
         return dict(zip(BOUNDARY_KEYS[self.applies_below], self.boundaries))
 
-    def as_toml_value(self) -> Union[int, dict[str, int]]:
+    def to_toml_value(self) -> Union[int, dict[str, int]]:
         """Return the shortest form that a count file accepts."""
-        table = self.as_dict()
+        table = self.to_json()
         return table["from"] if list(table) == ["from"] else table
 
 

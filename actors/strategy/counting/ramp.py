@@ -15,7 +15,7 @@ MAX_RAMP_LENGTH = 2000  # characters
 
 
 class RampStep(NamedTuple):
-    """From `true_count` up, bet `amount` on each of `hand_count` adjacent seats."""
+    """A bet of `amount` on each of `hand_count` seats, from `true_count` up."""
 
     true_count: int
     amount: int
@@ -24,7 +24,7 @@ class RampStep(NamedTuple):
 
 @dataclass(frozen=True)
 class Ramp:
-    """Steps in ascending order, of which the first also applies to lower counts.
+    """The bet at each count. The first of the ascending `steps` applies below it too.
 
     Amounts are in cents if `is_in_dollars`, and otherwise in units.
     """

@@ -35,7 +35,10 @@ DECK_UNITS = {"exact": 1, "half": 26, "full": 52}
 
 @dataclass(frozen=True)
 class CountMethod:
-    """An `initial_count` of None is the system's usual one."""
+    """How a running count becomes the count that decides bets and plays.
+
+    An `initial_count` of None is the system's usual one.
+    """
 
     rounding: str = "floor"
     deck_estimate: str = "exact"
@@ -154,7 +157,7 @@ class CountingSystem:
             charts[true_count] = current_chart
         return charts
 
-    def as_dict(self) -> dict[str, object]:
+    def to_json(self) -> dict[str, object]:
         """Return the name, tags and indices, with the structure of a count file."""
         data: dict[str, object] = {"name": self.name}
         if self.insurance is not None:
@@ -162,7 +165,7 @@ class CountingSystem:
         data["tags"] = self.get_tags_by_key()
         for move, table in self.indices.items():
             data[move] = {
-                f"{row} v {format_pips(upcard)}": index.as_toml_value()
+                f"{row} v {format_pips(upcard)}": index.to_toml_value()
                 for (row, upcard), index in table.items()
             }
         return data

@@ -66,7 +66,7 @@ class IndexAnalysis(Reportable):
                     "cell": format_cell_key(play.key),
                     "index": play.index.boundaries[0],
                     "gain": play.gain,
-                    "counts": play.index.as_dict(),
+                    "counts": play.index.to_json(),
                     "crossings": play.crossings,
                 }
                 for play in self.plays

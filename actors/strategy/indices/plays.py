@@ -36,8 +36,8 @@ class IndexPlay:
     crossings: tuple[float, ...]
 
     def build_row(self) -> TableRow:
-        """The move `applies` either `from` or `below` the count `index`, and the
-        decision inverts again at any `second_index`.
+        """Return the play as a table row. The move `applies` either `from` or `below`
+        the count `index`, and the decision inverts again at any `second_index`.
         """
         first_index, second_index, *_ = *self.index.boundaries, nan
         return {

@@ -13,9 +13,10 @@ from upcard.actors.strategy.counting.ramp import Ramp
 from upcard.actors.strategy.counting.system import DECK_UNITS, TRUE_COUNTS, CountMethod
 from upcard.actors.strategy.indices.plays import Tags
 from upcard.protocol.blackjack.rules import Rules
+from upcard.protocol.composition import build_full_composition
 
 #: The number of cards of A, 2 to 9 and T in one deck.
-DECK_COMPOSITION = np.array([4] * 9 + [16])
+DECK_COMPOSITION = np.array(build_full_composition(1))
 
 #: The true counts to solve, and the bets that weight a gain, both on Hi-Lo's scale.
 SOLVED_TRUE_COUNTS = (-16, -10, -6, -3, 0, 2, 4, 7, 11, 16)

@@ -17,8 +17,7 @@ from upcard.protocol.blackjack.rules import HIT, NATURAL_PIPS, SPLIT, Rules
 from upcard.protocol.cards import CARD_BY_PIPS, Card
 from upcard.protocol.structs import replace_fields
 
-DECLINE = "decline"
-INSURANCE_MOVES = (INSURE, DECLINE)
+INSURANCE_MOVES = (INSURE, "decline")
 
 #: Rarer hands take most of the time to evaluate, and have no effect on an index.
 MIN_PROBABILITY = 4e-6
@@ -59,7 +58,7 @@ def iterate_decisions(
                 if len(hand_pips) >= 2:
                     decision = WeightedDecision(hand, upcard, (), probability)
                     yield from _iterate_choices(rules, chart, decision, remaining)
-                    moves = _get_moves(rules, hand, upcard)
+                    moves = rules.get_available_moves(hand, upcard)
                     if not moves or chart.select_move(hand, upcard, moves) != HIT:
                         continue
                 for pips, card_count in enumerate(remaining, 1):
@@ -68,28 +67,17 @@ def iterate_decisions(
             level = next_level
 
 
-def _has_early_offer(rules: Rules, hand: Hand, upcard: Card) -> bool:
-    is_eligible = len(hand.cards) == 2 and not hand.natural
-    return is_eligible and rules.offers_early_surrender(upcard)
-
-
-def _get_moves(rules: Rules, hand: Hand, upcard: Card) -> tuple[str, ...]:
-    if _has_early_offer(rules, hand, upcard):
-        return rules.get_early_surrender_moves(hand, upcard)
-    return rules.get_legal_moves(hand, upcard)
-
-
 def _iterate_choices(
     rules: Rules, chart: Chart, decision: WeightedDecision, remaining: Sequence[int]
 ) -> Iterator[WeightedDecision]:
     """Yield `decision` for the insurance offer and for the move, if they occur."""
     hand, upcard, _, probability = decision
     is_first_move = len(hand.cards) == 2
-    has_early_offer = _has_early_offer(rules, hand, upcard)
+    moves = rules.get_available_moves(hand, upcard)
+    has_early_offer = moves != rules.get_legal_moves(hand, upcard)
     if is_first_move and rules.offers_insurance(upcard):
         if not (has_early_offer and chart.surrenders_early(rules, hand, upcard)):
             yield decision._replace(moves=INSURANCE_MOVES)
-    moves = _get_moves(rules, hand, upcard)
     if moves and (is_first_move or hand.total in CLOSE_TOTALS[hand.soft]):
         is_checked = rules.hole_card == "peek" and upcard.pips in NATURAL_PIPS
         if is_checked and not has_early_offer:

@@ -2,13 +2,12 @@
 
 from typing import NamedTuple, Union
 
+from upcard.actors.strategy.policies.observation import PlayQuestion
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Offer, Turn
 from upcard.protocol.blackjack.rules import SPLIT
 from upcard.protocol.cards import Card, format_cards
 from upcard.protocol.errors import InputError
-
-PlayQuestion = Union[Turn, Offer]
 
 #: A move, or whether an offer is accepted.
 Response = Union[str, bool]
@@ -18,7 +17,10 @@ Choice = Union[tuple[str, ...], str]
 
 
 class QuestionKey(NamedTuple):
-    """`pips` is sorted for a two-card hand, and empty for a longer one."""
+    """All that the solver can distinguish about a question.
+
+    `pips` is sorted for a two-card hand, and empty for a longer one.
+    """
 
     total: int
     soft: bool

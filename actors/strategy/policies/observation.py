@@ -11,14 +11,16 @@ from upcard.protocol.blackjack.rules import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import InputError, quote_value
 
+PlayQuestion = Union[Turn, Offer]
+
 #: The move for each action number.
 ACTIONS = (STAND, HIT, DOUBLE, SPLIT, SURRENDER)
 
 
 class Observation(NamedTuple):
-    """`upcard` is 1 for an ace. All fields but `total` and `upcard` are 0 or 1.
+    """A hand as a policy sees it. All fields but `total` and `upcard` are 0 or 1.
 
-    `pair` is 1 only if the rules allow the hand to be split.
+    `upcard` is 1 for an ace. `pair` is 1 only if the rules allow the hand to be split.
     """
 
     total: int
@@ -55,7 +57,7 @@ def observe_hand(hand: Hand, upcard: Card, moves: tuple[str, ...] = ()) -> Obser
     return _create_observation(hand.total, hand.soft, upcard.pips, moves)
 
 
-def observe_question(rules: Rules, question: Union[Turn, Offer]) -> Observation:
+def observe_question(rules: Rules, question: PlayQuestion) -> Observation:
     """Return the observation of a `Turn`, or of an `Offer` of early surrender."""
     hand, upcard = question.hand, question.upcard
     if isinstance(question, Turn):

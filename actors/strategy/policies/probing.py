@@ -20,12 +20,12 @@ from upcard.actors.runtime.session import Session
 from upcard.actors.shuffling.shuffler import Shuffler
 from upcard.actors.strategy.policies.answers import (
     AnswerTable,
-    PlayQuestion,
     Response,
     format_question,
 )
 from upcard.actors.strategy.policies.observation import (
     ACTIONS,
+    PlayQuestion,
     Policy,
     observe_question,
     parse_action,

@@ -179,7 +179,11 @@ class Solver:
         model, strategy_values = self._model, self._composition_values
         hand_index, upcard_index = model.hands.get_index(hand), upcard.pips - 1
         probability = self._get_joint_probabilities(hand, upcard.pips).sum()
+        early = early and len(hand.cards) == 2
+        early = early and self.rules.offers_early_surrender(upcard)
         moves = self.rules.get_legal_moves(hand, upcard)
+        if early:
+            moves = self.rules.get_available_moves(hand, upcard)
         weighted_values = strategy_values.compute_move_values(hand_index)
         if SPLIT in moves:
             weighted_values = next(
@@ -187,10 +191,6 @@ class Solver:
                 for start in model.starting_hands
                 if start.hand_index == hand_index
             )
-        early = early and len(hand.cards) == 2
-        early = early and self.rules.offers_early_surrender(upcard)
-        if early and moves:
-            moves = self.rules.get_early_surrender_moves(hand, upcard)
         if self.rules.hole_card == "peek" and not (early or hand.natural):
             no_natural = model.get_bet_weights(hand_index)[upcard_index]
             if not no_natural > TOLERANCE * probability:

@@ -10,12 +10,8 @@ from typing import Optional
 import numpy as np
 
 from upcard.actors.strategy.charts.chart import Row
-from upcard.actors.strategy.hand_states import build_hand_states, tabulate_outcomes
-from upcard.actors.strategy.solver.multisets import (
-    ALL_PIPS,
-    DealerHands,
-    build_player_hands,
-)
+from upcard.actors.strategy.hand_states import HandStates
+from upcard.actors.strategy.solver.multisets import ALL_PIPS, DealerHands, PlayerHands
 from upcard.actors.strategy.solver.probabilities import Branch, ProbabilityPlan
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import HIT, SPLIT, Rules
@@ -58,7 +54,17 @@ class Layout:
     """
 
     def __init__(self, rules: Rules) -> None:
-        self.rules, self.hands = rules, build_player_hands()
+        states = HandStates(rules)
+        self.rules, self.hands, self.state_hands = (
+            rules,
+            PlayerHands(states),
+            states.hands,
+        )
+        #: By state: the legal moves of a hand of three or more cards, or else none.
+        self.later_moves = [
+            rules.get_legal_moves(hand, CARD_BY_PIPS[2]) if len(hand.cards) > 2 else ()
+            for hand in states.hands
+        ]
         self.starting_hands: list[StartingHand] = []
         self.branches = [Branch(1, {0: 1}, np.arange(len(self.hands.packed)))]
         #: By pips: the most hands that a pair can be split into.
@@ -68,18 +74,16 @@ class Layout:
                 self._add_starting_hand(first_pips, second_pips, 0, 1)
         for pips in ALL_PIPS:
             self._add_split_branches(pips)
-        dealer = DealerHands(rules)
+        dealer = DealerHands(states)
         self.plan = ProbabilityPlan(self.hands, dealer, self.branches)
         #: `OUTCOMES` indices by `[finish type, player state, dealer outcome]`.
-        self.outcomes = tabulate_outcomes(rules)[:, :, dealer.outcome_states]
-        state_hands = build_hand_states()[0]
-        final_hands = [state_hands[state] for state in dealer.outcome_states]
+        self.outcomes = states.tabulate_outcomes(dealer.final_hands)
         has_peek = rules.hole_card == "peek"
         #: By dealer outcome: whether doubles and splits are at stake against it.
         self.risks_further_bets = np.array(
             [
                 not ((has_peek and hand.natural) or rules.limits_loss(hand))
-                for hand in final_hands
+                for hand in dealer.final_hands
             ]
         )
 
@@ -127,12 +131,12 @@ class Layout:
         self, first_pips: int, second_pips: int, branch: int, hand_count: int
     ) -> None:
         hand = Hand.of(CARD_BY_PIPS[first_pips], CARD_BY_PIPS[second_pips])
-        legal_moves = {}
-        for pips, upcard in CARD_BY_PIPS.items():
-            moves = self.rules.get_legal_moves(hand, upcard, hand_count)
-            if moves and not branch and self.rules.offers_early_surrender(upcard):
-                moves = self.rules.get_early_surrender_moves(hand, upcard)
-            legal_moves[pips] = moves
+        legal_moves = {
+            pips: self.rules.get_legal_moves(hand, upcard, hand_count)
+            if branch
+            else self.rules.get_available_moves(hand, upcard)
+            for pips, upcard in CARD_BY_PIPS.items()
+        }
         hand_index = self.hands.get_index(hand)
         split_pips = first_pips if branch else None
         self.starting_hands.append(

@@ -4,13 +4,12 @@ All orders of the same cards are equally likely, so a hand is a multiset. It is 
 into an integer with a 5-bit count per card value, so that addition merges two hands.
 """
 
-from functools import cache
+from itertools import filterfalse
 
 import numpy as np
 
-from upcard.actors.strategy.hand_states import build_hand_states
+from upcard.actors.strategy.hand_states import HandStates
 from upcard.protocol.blackjack.hand import Hand
-from upcard.protocol.blackjack.rules import Rules
 
 ALL_PIPS = range(1, 11)
 #: The packed multiset of a single card, by pips.
@@ -37,9 +36,8 @@ def get_outcome_index(hand: Hand) -> int:
 class PlayerHands:
     """The multisets, indexed by ascending hard total. Index -1 represents a bust."""
 
-    def __init__(self) -> None:
-        state_hands, transition_array = build_hand_states()
-        transitions = transition_array.tolist()
+    def __init__(self, hand_states: HandStates) -> None:
+        state_hands, transitions = hand_states.hands, hand_states.transitions
         levels: list[dict[int, int]] = [{0: 0}] + [{} for _ in range(21)]
         for total, level in enumerate(levels):
             for packed_hand, state in level.items():
@@ -73,11 +71,6 @@ class PlayerHands:
         return np.where(self.packed[indices] == packed_hands, indices, -1)
 
 
-@cache
-def build_player_hands() -> PlayerHands:
-    return PlayerHands()
-
-
 class DealerHands:
     """The multisets on which the dealer stands, with the outcome of each.
 
@@ -85,15 +78,13 @@ class DealerHands:
     labels the ten lone upcards, whose probability is that of all outcomes together.
     """
 
-    def __init__(self, rules: Rules) -> None:
-        state_hands, transition_array = build_hand_states()
-        transitions = transition_array.tolist()
-        hits = [rules.dealer_hits(hand) for hand in state_hands]
-        #: A hand state for each of `DEALER_OUTCOMES`.
-        self.outcome_states = [0] * len(DEALER_OUTCOMES)
-        for state, hand in enumerate(state_hands):
-            if not hits[state]:
-                self.outcome_states[get_outcome_index(hand)] = state
+    def __init__(self, hand_states: HandStates) -> None:
+        state_hands, transitions = hand_states.hands, hand_states.transitions
+        hits = list(map(hand_states.rules.dealer_hits, state_hands))
+        #: A hand for each of `DEALER_OUTCOMES`.
+        self.final_hands = [Hand()] * len(DEALER_OUTCOMES)
+        for hand in filterfalse(hand_states.rules.dealer_hits, state_hands):
+            self.final_hands[get_outcome_index(hand)] = hand
 
         nodes = list(PACKED_CARD.values())
         states = {PACKED_CARD[pips]: transitions[0][pips] for pips in ALL_PIPS}

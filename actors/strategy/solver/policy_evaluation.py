@@ -31,7 +31,7 @@ MIXED_CODE = "mixed"
 
 
 class PolicyEvaluation(NamedTuple):
-    """`mean` includes `insurance_mean`. `chart` is None if no chart plays the same."""
+    """A policy's mean, including insurance, and the chart that equals it, if any."""
 
     chart: Optional[Chart]
     mean: float
@@ -65,7 +65,7 @@ class PolicyEvaluator:
         for question_key, question in table.questions.items():
             hand, moves = question.hand, question_key.choice
             if moves == SURRENDER:
-                moves = solver.rules.get_early_surrender_moves(hand, question.upcard)
+                moves = solver.rules.get_available_moves(hand, question.upcard)
             if isinstance(moves, tuple):
                 row = Row.from_hand(hand)
                 if SPLIT in moves:

@@ -20,12 +20,7 @@ from upcard.actors.strategy.charts.chart import (
     Row,
     find_first_legal,
 )
-from upcard.actors.strategy.hand_states import (
-    AFTER_SPLIT,
-    SURRENDERED,
-    UNSPLIT,
-    build_hand_states,
-)
+from upcard.actors.strategy.hand_states import AFTER_SPLIT, SURRENDERED, UNSPLIT
 from upcard.actors.strategy.solver.layout import Layout, StartingHand
 from upcard.actors.strategy.solver.multisets import ALL_PIPS
 from upcard.protocol.blackjack.rules import (
@@ -46,11 +41,10 @@ class HandModel:
     """
 
     def __init__(self, layout: Layout, composition: Sequence[float], bet: int) -> None:
-        self.rules, self.bet = layout.rules, bet
+        self.layout, self.rules, self.bet = layout, layout.rules, bet
         self.hands, self.starting_hands = layout.hands, layout.starting_hands
-        payouts, states = self._compute_payouts(layout), self.hands.states
+        payouts, states = self._compute_payouts(), self.hands.states
         self.stand_values = np.zeros((len(states) + 1, len(layout.branches), 10))
-        self._branches = layout.branches
         self._bet_weights: dict[int, np.ndarray] = {}
         for branch, joint in layout.plan.compute_probabilities(composition):
             indices = layout.branches[branch].hand_indices
@@ -68,18 +62,18 @@ class HandModel:
 
     def get_bet_weights(self, hand_index: int, branch: int = 0) -> np.ndarray:
         """Return the cost of one additional bet by upcard, weighted like a value."""
-        position = self._branches[branch].hand_indices.searchsorted(hand_index)
+        position = self.layout.branches[branch].hand_indices.searchsorted(hand_index)
         weights: np.ndarray = self._bet_weights[branch][position]
         return weights
 
-    def _compute_payouts(self, layout: Layout) -> np.ndarray:
+    def _compute_payouts(self) -> np.ndarray:
         """Return gross payouts by `[finish type, player state, dealer outcome]`."""
-        rules, bet = self.rules, self.bet
+        layout, rules, bet = self.layout, self.rules, self.bet
         payouts: np.ndarray = np.array(
             [rules.compute_winnings(name, bet) / bet + 1 for name in OUTCOMES]
         )[layout.outcomes]
         # Where further bets are not at stake, the dealer's natural takes the one bet.
-        is_natural = np.array([hand.natural for hand in build_hand_states()[0]])
+        is_natural = np.array([hand.natural for hand in layout.state_hands])
         payouts[UNSPLIT, ~is_natural] *= layout.risks_further_bets
         payouts[AFTER_SPLIT] *= layout.risks_further_bets
         return payouts
@@ -117,17 +111,14 @@ class StrategyValues:
         of three or more cards.
         """
         model, chart = self.model, self.chart
-        hits_by_state = []
-        for hand in build_hand_states()[0]:
-            moves = model.rules.get_legal_moves(hand, CARD_BY_PIPS[2])
-            can_hit = len(hand.cards) > 2 and bool(moves)
-            hits_by_state.append(
-                [
-                    can_hit
-                    and (not chart or chart.select_move(hand, upcard, moves) == HIT)
-                    for upcard in CARD_BY_PIPS.values()
-                ]
-            )
+        hits_by_state = [
+            [
+                HIT in moves
+                and (not chart or chart.select_move(hand, upcard, moves) == HIT)
+                for upcard in CARD_BY_PIPS.values()
+            ]
+            for hand, moves in zip(model.layout.state_hands, model.layout.later_moves)
+        ]
         self.should_hit = np.array(hits_by_state)[model.hands.states]
         self.hit_values = np.zeros(model.stand_values.shape)
         values = model.stand_values.copy()
@@ -242,7 +233,7 @@ class MarginalValues:
         uniform_reach: bool = False,
     ) -> None:
         self.values, self.cells = values, cells
-        model, state_hands = values.model, build_hand_states()[0]
+        model = values.model
         if uniform_reach:
             self.start_counts = {
                 start: [int(not start.branch)] * 10 for start in model.starting_hands
@@ -254,10 +245,13 @@ class MarginalValues:
 
         hit_advantages = values.hit_values - model.stand_values
         gains = np.einsum("hbu,hbu->hu", reach_counts, hit_advantages)[:-1]
+        states_by_row = defaultdict(list)
+        for state, hand in enumerate(model.layout.state_hands):
+            if HIT in model.layout.later_moves[state]:
+                states_by_row[Row.from_hand(hand)].append(state)
         self.hit_gains = {
-            Row.from_hand(hand): gains[model.hands.states == state].sum(0).tolist()
-            for state, hand in enumerate(state_hands)
-            if len(hand.cards) > 2 and hand.total < 21
+            row: gains[np.isin(model.hands.states, states)].sum(0).tolist()
+            for row, states in states_by_row.items()
         }
         #: The starting hands that use each row, each with the row of its total.
         self.starts_by_row: dict[Row, list[tuple[StartingHand, Row]]]

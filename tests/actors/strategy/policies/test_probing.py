@@ -80,7 +80,7 @@ def test_inconsistent_player_is_refused(should_hit):
     [
         (lambda observation: 3, "not 'split'"),
         (lambda observation: None, "from 0 to 4"),
-        (lambda observation: 1 / 0, "crashed in test_policies.py.*ZeroDivisionError"),
+        (lambda observation: 1 / 0, "crashed in test_probing.py.*ZeroDivisionError"),
         (create_player_class(lambda self, turn: "fold"), "not 'fold'"),
         (blackjack.Player, "must implement decide"),
         (BasicPlayer(), "not an instance"),

@@ -7,12 +7,10 @@ from published import PUBLISHED_COUNT_FILE
 from upcard.actors import blackjack
 from upcard.actors.floor import simulate
 from upcard.actors.strategy.counting.counter import FLOOR, compute_count
-from upcard.actors.strategy.counting.ramp import Ramp
 from upcard.actors.testing import rehearse
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Bet, Decision, Reply, Settled
 from upcard.protocol.cards import parse_cards
-from upcard.protocol.errors import InputError
 from upcard.protocol.messages import Refilled
 from upcard.protocol.terms import Terms
 
@@ -168,23 +166,3 @@ def test_risk_of_ruin_is_withheld_without_bets():
         CASINO, create_counter(CASINO, "0:0,50:1"), hands=2000, seed=1
     ).advantage
     assert advantage.risk_of_ruin(10**4) is None
-
-
-def test_ramp_extends_first_and_last_steps():
-    ramp = Ramp.parse("+3: 8, -1:2")
-    assert [ramp.get_bet(count, 1)[0] for count in (-9, -1, 2, 3, 9)] == [2, 2, 2, 8, 8]
-
-
-@pytest.mark.parametrize(
-    "text, expected_error",
-    [
-        ("1,2", "'1' is not count:units"),
-        ("0:1,0:2", "0 has two steps"),
-        ("0:-1", "the bet in units must be"),
-        ("0.5:1", "the true count must be"),
-        ("0:0", "must have a step that bets at least 1 unit"),
-    ],
-)
-def test_ramp_parse_error_names_cause(text, expected_error):
-    with pytest.raises(InputError, match=expected_error):
-        Ramp.parse(text)

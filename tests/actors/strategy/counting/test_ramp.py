@@ -44,3 +44,23 @@ def test_ramp_rejects_invalid_step(text, expected_error):
 )
 def test_fit_bet_drops_hands_before_lowering_amount(funds, expected):
     assert fit_bet(100, 3, funds) == expected
+
+
+def test_ramp_extends_first_and_last_steps():
+    ramp = Ramp.parse("+3: 8, -1:2")
+    assert [ramp.get_bet(count, 1)[0] for count in (-9, -1, 2, 3, 9)] == [2, 2, 2, 8, 8]
+
+
+@pytest.mark.parametrize(
+    "text, expected_error",
+    [
+        ("1,2", "'1' is not count:units"),
+        ("0:1,0:2", "0 has two steps"),
+        ("0:-1", "the bet in units must be"),
+        ("0.5:1", "the true count must be"),
+        ("0:0", "must have a step that bets at least 1 unit"),
+    ],
+)
+def test_ramp_parse_error_names_cause(text, expected_error):
+    with pytest.raises(InputError, match=expected_error):
+        Ramp.parse(text)

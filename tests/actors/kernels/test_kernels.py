@@ -25,6 +25,7 @@ from upcard.actors import blackjack
 from upcard.actors.blackjack import strategies
 from upcard.actors.blackjack.kernels import merged_rounds
 from upcard.actors.floor import Crew, sessions, simulate
+from upcard.actors.floor.crew import MAX_PLAIN_ACTOR_HANDS
 from upcard.actors.game.progression import PROGRESSIONS
 from upcard.actors.strategy.chart_loader import create_built_in_chart
 from upcard.actors.strategy.charts.chart import CELL_BY_CODE, Chart, iterate_cell_keys
@@ -198,9 +199,9 @@ def test_unsupported_feature_requires_actor_engine(options, feature):
     assert get_selected_engine(hands=10**9, **options) == "actors"
 
 
-def test_auto_selects_compiled_engine_above_two_million_hands():
-    assert get_selected_engine(hands=2_000_000) == "actors"
-    assert get_selected_engine(hands=2_000_001) == "compiled"
+def test_auto_selects_compiled_engine_above_hand_threshold():
+    assert get_selected_engine(hands=MAX_PLAIN_ACTOR_HANDS) == "actors"
+    assert get_selected_engine(hands=MAX_PLAIN_ACTOR_HANDS + 1) == "compiled"
 
 
 def get_selected_engine(**options):
