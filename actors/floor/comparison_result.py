@@ -43,8 +43,8 @@ from upcard.protocol.terms import MAX_HANDS
 
 @dataclass(frozen=True)
 class Difference:
-    """`first` minus `second`: in return (`mean`), and in `score` if any contender of
-    the comparison counts cards.
+    """The difference `first` minus `second`: in return (`mean`), and in `score` if any
+    contender of the comparison counts cards.
 
     The verdict is about `score` if there is a counter, and otherwise about `mean`. All
     the verdicts of a comparison, and their intervals, hold together at 95%. `better`
@@ -220,7 +220,7 @@ class Comparison(Reportable):
         return Difference(*names, mean, std_error, interval, score, score_interval)
 
     def _has_enough_data(self, first_index: int, second_index: int) -> bool:
-        """Only the shoes in which two players differ measure their difference."""
+        """Return whether two players differ in enough shoes, or cannot differ."""
         first, second = self.results[first_index], self.results[second_index]
         if not (first.tally.has_enough_data and second.tally.has_enough_data):
             return False

@@ -89,7 +89,7 @@ class Advantage:
 
     @property
     def _sharpe_ratio_interval(self) -> Optional[Interval]:
-        """The standard deviation's error is negligible beside that of the mean."""
+        """The interval from the mean's error, which dwarfs the deviation's."""
         ratio = self._sharpe_ratio
         std_error = self.tally.compute_std_error((NET, HANDS))
         if ratio is None or std_error is None:
@@ -113,7 +113,7 @@ class Advantage:
 
     @property
     def n0_interval(self) -> Optional[Interval]:
-        """A limit is infinite if the corresponding win rate is not positive."""
+        """The interval of `n0`. A limit is infinite where the win is not positive."""
         return self._transform_interval(_compute_n0)
 
     @property
@@ -123,12 +123,12 @@ class Advantage:
 
     @property
     def score_interval(self) -> Optional[Interval]:
-        """A limit is 0 if the corresponding win rate is not positive."""
+        """The interval of `score`. A limit is 0 where the win is not positive."""
         return self._transform_interval(lambda ratio: SCORE_SCALE / _compute_n0(ratio))
 
     @property
     def signed_score_interval(self) -> Optional[Interval]:
-        """A limit is negative if the corresponding win rate is."""
+        """The interval of `score`, with a negative limit where the win is negative."""
         return self._transform_interval(compute_signed_score)
 
     def risk_of_ruin(self, bankroll: int) -> Optional[float]:
@@ -148,7 +148,7 @@ class Advantage:
         return None if cents == inf else ceil(cents / DOLLAR) * DOLLAR
 
     def compute_required_bankroll_interval(self, risk: float) -> Optional[Interval]:
-        """A limit is infinite if the corresponding win rate is not positive."""
+        """Return the interval. A limit is infinite without a positive win."""
         return self._transform_interval(partial(self._compute_bankroll, risk))
 
     def _compute_bankroll(self, risk: float, sharpe_ratio: float) -> float:

@@ -37,7 +37,7 @@ class Distribution:
 
     @staticmethod
     def from_counts(counts: Counter[int], low: int, high: int) -> "Distribution":
-        """`low` and `high` are extremes that are plausible even if not in `counts`."""
+        """Summarize `counts`. `low` and `high` are the plausible extremes."""
         values, total = sorted(counts), counts.total()
         cumulative_counts = list(accumulate(counts[value] for value in values))
 

@@ -47,7 +47,7 @@ class Moments:
 
     @staticmethod
     def from_rows(rows: np.ndarray, counts: Optional[np.ndarray] = None) -> "Moments":
-        """Each column of `rows` is one shoe, or as many equal shoes as in `counts`."""
+        """Sum the columns of `rows`: each is one shoe, or as many as in `counts`."""
         shoe_count = rows.shape[1] if counts is None else int(counts.sum())
         # No sum exceeds the sum of all squares, which is estimated in floating point.
         floats = rows.astype(float).ravel()

@@ -17,7 +17,7 @@ M = TypeVar("M", bound=Message)
 
 
 class Probe:
-    """Sends and receives as `role`. Timeouts use trio's clock, which may be a mock."""
+    """A stand-in for the actor in `role`. Timeouts use trio's clock, even a mock."""
 
     def __init__(self, role: str, tasks: SessionTasks) -> None:
         self.role, self._tasks = role, tasks

@@ -136,7 +136,7 @@ def _raise_first_failure(
     lines_by_shoe: dict[int, list[Line]],
     failure: Optional[RunError],
 ) -> None:
-    """A wrong message explains any later `failure`, so the audit comes first."""
+    """Raise any error of the audit, which would explain `failure`, or else it."""
     auditors = [_audit_session(terms, classes, *item) for item in lines_by_shoe.items()]
     if isinstance(failure, DeadlockError):
         pending = max((auditor.list_pending() for auditor in auditors), key=bool)

@@ -48,8 +48,8 @@ class _JobPickler(cloudpickle.CloudPickler):  # type: ignore[misc]
         # Sent as source, it would differ from the copy that a user's Player imports.
         if origin and origin.module_name.partition(".")[0] not in self._plugin_packages:
             return Origin.load, (origin,)
-        if is_unimportable_struct(value):
-            return reduce_struct_class(value)
+        if _is_unimportable_struct(value):
+            return _reduce_struct_class(value)
         return super().reducer_override(value)
 
     @cached_property
@@ -59,7 +59,7 @@ class _JobPickler(cloudpickle.CloudPickler):  # type: ignore[misc]
 
 
 def _create_rules(game: Game[Any], rules_type: Any, fields: list[Any]) -> Any:
-    """`game` is an argument because unpickling it defines it in the worker."""
+    """Rebuild a plug-in's rules. Unpickling `game` first defines it in the worker."""
     return rules_type(*fields)
 
 
@@ -75,7 +75,7 @@ def serialize_job(job: Job[Any]) -> bytes:
     return file.getvalue()
 
 
-def is_unimportable_struct(value: Any) -> bool:
+def _is_unimportable_struct(value: Any) -> bool:
     """Return whether `value` is a Struct class from a script, notebook or function."""
     if not isinstance(value, STRUCT_METACLASS):
         return False
@@ -84,7 +84,7 @@ def is_unimportable_struct(value: Any) -> bool:
     return value.__module__ == "__main__" or not is_top_level
 
 
-def reduce_struct_class(cls: Any) -> tuple[Any, ...]:
+def _reduce_struct_class(cls: Any) -> tuple[Any, ...]:
     """Return the reduce value of `cls`, whose fields cloudpickle would lose.
 
     Its methods and field types may refer to the class, so they are state, which is
