@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-EXAMPLES = Path(__file__).parents[2] / "docs/examples"
+EXAMPLES = Path(__file__).parents[3] / "docs/examples"
 EXAMPLE_FILES = {"blackjack": "dealer.py", "bac": "bac_dealer.py"}
 
 

@@ -22,7 +22,7 @@ BOT_SEAT = f"--seat 'bot:{sys.executable} bot.py --token s3cret'"
 @pytest.fixture(autouse=True)
 def copy_examples(isolate_working_directory):
     for name in ("bot.py", "careful.py"):
-        shutil.copy(Path(__file__).parents[2] / "docs/examples" / name, name)
+        shutil.copy(Path(__file__).parents[3] / "docs/examples" / name, name)
 
 
 def read_log():

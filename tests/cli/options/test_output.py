@@ -17,7 +17,7 @@ from upcard.cli.results import write_result
 from upcard.cli.views.document import Document
 from upcard.protocol.errors import InputError
 
-BOT_SOURCE = (Path(__file__).parents[2] / "docs/examples/bot.py").read_text()
+BOT_SOURCE = (Path(__file__).parents[3] / "docs/examples/bot.py").read_text()
 PLAYER_SOURCE = """from upcard.actors.blackjack import Player
 class P(Player):
     def decide(self, turn):

@@ -10,7 +10,7 @@ import pytest
 
 from upcard.cli.main import run
 
-EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
+EXAMPLES = Path(__file__).parents[3] / "docs" / "examples"
 FIRST_STATEMENT = "cards = yield from self.deal(4)"
 
 
