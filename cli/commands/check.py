@@ -12,6 +12,7 @@ from upcard.cli.options.declaration import (
     declare_money,
     declare_option,
     is_option_given,
+    require_option,
 )
 from upcard.cli.options.output import JSON_OPTION
 from upcard.cli.options.players import BOT_TIMEOUT_OPTION
@@ -66,11 +67,8 @@ def check_actors(
     )
 
     has_rules = any(map(is_option_given, ["rules", *game.rulebook.settings]))
-    for name in ("answers", "bet", "bankroll", "rounds"):
-        if is_option_given(name) and cards is None:
-            raise InputError("requires `cards`", name)
-    if cards is not None and not dealer:
-        raise InputError("requires `dealer`", "cards")
+    require_option("cards", "answers", "bet", "bankroll", "rounds")
+    require_option("dealer", "cards")
     if has_rules and not (dealer or deck):
         raise InputError("rule options require `dealer` or `deck`")
     if not (dealer or deck or player or bot):

@@ -9,9 +9,8 @@ from upcard.cli.options.declaration import Keywords, declare_integer
 from upcard.cli.options.execution import EXECUTION_OPTIONS
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
 from upcard.cli.options.shuffling import SHUFFLE_OPTIONS
-from upcard.cli.progress import run_with_progress
 from upcard.cli.registration import create_command_group, register_game_command
-from upcard.cli.results import write_result
+from upcard.cli.results import run_with_progress, write_result
 
 app = create_command_group(
     "compare", "upcard compare blackjack --strategy basic --strategy mimic"
@@ -37,7 +36,7 @@ def compare_contenders(
     from upcard.actors.floor import Comparison, compare
     from upcard.cli.views.comparison import render_comparison
 
-    def describe_progress(result: Comparison) -> tuple[float, str]:
+    def compute_progress(result: Comparison) -> tuple[float, str]:
         counts = [min(each.hands, result.target_hands) for each in result.results]
         verdict = result.compute_difference(*result.ranking[:2]).verdict
         return sum(counts) / (len(counts) * result.target_hands), verdict
@@ -50,4 +49,4 @@ def compare_contenders(
         write_result(output, result, document, result.as_dict(), repeat_options)
 
     run_job = partial(compare, contenders[0].rules, contenders, hands=hands, **keywords)
-    run_with_progress(run_job, describe_progress, show_result)
+    run_with_progress(run_job, compute_progress, show_result)

@@ -18,9 +18,8 @@ from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
 from upcard.cli.options.risk import HANDS_PER_HOUR_OPTION
 from upcard.cli.options.rules import RULE_OPTIONS
 from upcard.cli.options.shuffling import SEED_OPTION
-from upcard.cli.progress import run_with_progress
 from upcard.cli.registration import create_command_group, register_game_command
-from upcard.cli.results import write_result
+from upcard.cli.results import run_with_progress, write_result
 from upcard.protocol.parsing import parse_fraction
 
 if TYPE_CHECKING:
@@ -80,9 +79,9 @@ def find_blackjack_ramp(
 
     counter = blackjack.strategy(rules, **counter_keywords)
     run_job = partial(find_ramp, rules, counter, hands=hands, seed=seed, **keywords)
-    run_with_progress(run_job, _describe_progress, show_advice)
+    run_with_progress(run_job, _compute_progress, show_advice)
 
 
-def _describe_progress(advice: "RampAdvice") -> tuple[float, str]:
+def _compute_progress(advice: "RampAdvice") -> tuple[float, str]:
     fraction = advice.progress / (2 * advice.sample.planned_hands)
     return fraction, f"Measuring {advice.ramp}" if advice.ramp else "Fitting"

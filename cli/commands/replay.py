@@ -12,6 +12,7 @@ from upcard.cli.options.declaration import (
     declare_integer,
     declare_keywords,
     declare_option,
+    reject_options,
 )
 from upcard.cli.options.output import MERMAID_OPTION, OVERWRITE_OPTION
 from upcard.cli.options.players import BET_OPTIONS, PLAYER_OPTIONS
@@ -22,7 +23,7 @@ from upcard.cli.views.transcript import (
     render_text_diagram,
     render_transcript,
 )
-from upcard.protocol.errors import InputError, RunError, UpcardError
+from upcard.protocol.errors import RunError, UpcardError
 from upcard.protocol.terms import MAX_SEED
 from upcard.protocol.trace import Line
 
@@ -62,8 +63,7 @@ def replay_shoe(
     from upcard.actors.floor.shoe_replay import stream_shoe
     from upcard.actors.runtime.config import create_run_config
 
-    if diagram and mermaid:
-        raise InputError("cannot be used with `mermaid`", "diagram")
+    reject_options("mermaid", "diagram")
     with terminal.redirect_user_output():
         config = create_run_config(**keywords, **actors)
     shoe_lines: list[Line] = []

@@ -20,9 +20,8 @@ from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
 from upcard.cli.options.risk import HANDS_PER_HOUR_OPTION
 from upcard.cli.options.rules import RULE_OPTIONS
 from upcard.cli.options.shuffling import SHUFFLE_OPTIONS
-from upcard.cli.progress import run_with_progress
 from upcard.cli.registration import create_command_group, register_game_command
-from upcard.cli.results import write_result
+from upcard.cli.results import run_with_progress, write_result
 from upcard.protocol.parsing import parse_integer
 from upcard.protocol.rules import Rules
 
@@ -95,7 +94,7 @@ def run_sessions(
     from upcard.actors.floor import Sessions, sessions
     from upcard.cli.views.sessions import render_sessions
 
-    def describe_progress(result: Sessions) -> tuple[float, str]:
+    def compute_progress(result: Sessions) -> tuple[float, str]:
         return (
             result.count / keywords["count"],
             f"{result.endings['broke']:.1%} broke so far",
@@ -110,4 +109,4 @@ def run_sessions(
 
     strategy = create_strategy(game, rules, **strategy_keywords)
     run_job = partial(sessions, rules, strategy, **keywords, **execution)
-    run_with_progress(run_job, describe_progress, show_result)
+    run_with_progress(run_job, compute_progress, show_result)

@@ -19,9 +19,8 @@ from upcard.cli.options.output import OUTPUT_OPTIONS, RECORDING_OPTIONS, OutputO
 from upcard.cli.options.players import BET_OPTIONS, PLAYER_OPTIONS
 from upcard.cli.options.risk import RiskOptions
 from upcard.cli.options.shuffling import CARDS_OPTION, SHUFFLE_OPTIONS
-from upcard.cli.progress import run_with_progress
 from upcard.cli.registration import create_command_group, register_game_command
-from upcard.cli.results import write_result
+from upcard.cli.results import run_with_progress, write_result
 from upcard.cli.views.formatting import format_estimate
 from upcard.protocol.errors import RoundLocation, RunError
 from upcard.protocol.parsing import parse_fraction
@@ -84,7 +83,7 @@ def simulate_game(
     counting = risk.build_settings(actors["player"]) if risk else CountingSettings()
     precision = keywords.get("precision")
 
-    def describe_progress(result: "Result") -> tuple[float, str]:
+    def compute_progress(result: "Result") -> tuple[float, str]:
         fraction = result.hands / result.planned_hands
         description = f"{result.hands:,} hands"
         if result.std_error is not None:
@@ -106,7 +105,7 @@ def simulate_game(
 
     run_job = partial(simulation.simulate, **keywords, **execution, **actors)
     try:
-        run_with_progress(run_job, describe_progress, show_result)
+        run_with_progress(run_job, compute_progress, show_result)
     except RunError as error:
         if not error.location:
             raise

@@ -11,11 +11,15 @@ from upcard.actors.strategy.charts.chart import format_pips
 from upcard.actors.strategy.charts.grammar import parse_rank
 from upcard.actors.user_code.loader import get_label, load_class
 from upcard.cli.options.declaration import (
+    Keywords,
     declare_flag,
+    declare_keywords,
     declare_money,
     declare_option,
     get_option_values,
     is_option_given,
+    reject_options,
+    require_option,
 )
 from upcard.cli.options.games import CHART_HELP
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
@@ -35,17 +39,30 @@ from upcard.protocol.terms import validate_bet
 BET_OPTION = declare_money(
     "1", "--bet", "Bet per round. Payouts are rounded down to the cent."
 )
-COMPOSITION_OPTION = declare_option(
-    None, "--composition", "COUNTS", "The shoe, as ten counts: A,2,3,4,5,6,7,8,9,T."
-)
-REMOVED_OPTION = declare_option(
-    None, "--removed", "CARDS", "Cards already out of the shoe, such as '5 5 K'."
-)
-EFFECTS_OPTION = declare_flag(
-    "--effects-of-removal", "Show how removing each card changes the return."
+SHOE_OPTIONS = declare_keywords(
+    "Options",
+    composition=declare_option(
+        None, "--composition", "COUNTS", "The shoe, as ten counts: A,2,3,4,5,6,7,8,9,T."
+    ),
+    removed=declare_option(
+        None, "--removed", "CARDS", "Cards already out of the shoe, such as '5 5 K'."
+    ),
+    effects_of_removal=declare_flag(
+        "--effects-of-removal", "Show how removing each card changes the return."
+    ),
 )
 
 app = create_command_group("solve", "upcard solve blackjack")
+
+
+def _parse_upcard(text: str) -> Card:
+    """Return the card for a rank such as `10`, or for a card such as `KS`."""
+    if pips := parse_rank(text):
+        return CARD_BY_PIPS[pips]
+    card, *extra_cards = parse_cards(text)
+    if extra_cards:
+        raise InputError("must be one card")
+    return card
 
 
 @register_game_command(app, blackjack="--rules casino --strategy mine.xlsx")
@@ -59,12 +76,10 @@ def solve_blackjack(
     hand: Optional[str] = declare_option(
         None, "--hand", "CARDS", "Evaluate each move for this hand, such as A7 or 10,6."
     ),
-    upcard: Optional[str] = declare_option(
-        None, "--upcard", "CARD", "Dealer's upcard, for --hand."
+    dealer_card: Optional[Card] = declare_option(
+        None, "--upcard", "CARD", "Dealer's upcard, for --hand.", _parse_upcard
     ),
-    composition: Optional[str] = COMPOSITION_OPTION,
-    removed: Optional[str] = REMOVED_OPTION,
-    effects_of_removal: bool = EFFECTS_OPTION,
+    shoe: Keywords = SHOE_OPTIONS,
     bet: int = BET_OPTION,
     hands_per_hour: int = HANDS_PER_HOUR_OPTION,
     save: Optional[str] = declare_option(
@@ -79,40 +94,25 @@ def solve_blackjack(
 
     if save and save.lower().endswith((".xlsx", ".xls")):
         raise InputError("the output format is CSV; use a .csv file", "save")
-    if hand is not None and upcard is None:
-        raise InputError("requires `upcard`", "hand")
-    if upcard is not None and hand is None:
-        raise InputError("requires `hand`", "upcard")
-    if hand is not None and strategy and not output.json:
-        raise InputError("cannot be used with `hand`", "strategy")
-    if player is not None and strategy:
-        raise InputError("cannot be used with `strategy`", "player")
-    if player is not None and hand is not None:
-        raise InputError("cannot be used with `hand`", "player")
-    if is_option_given("hands_per_hour"):
-        if hand is not None:
-            raise InputError("cannot be used with `hand`", "hands_per_hour")
-        if output.json and output.report_path is None:
-            raise InputError("cannot be used with `json`", "hands_per_hour")
+    require_option("upcard", "hand")
+    require_option("hand", "upcard")
+    if not output.json:
+        reject_options("hand", "strategy")
+    reject_options("strategy", "player")
+    reject_options("hand", "player", "hands_per_hour")
+    if output.report_path is None:
+        reject_options("json", "hands_per_hour")
     _reject_cut_card(rules)
-    _check_composition_fits(rules, composition)
-    bet_cents = validate_bet(bet)
+    _check_composition_fits(rules, shoe.get("composition"))
+    validate_bet(bet)
     with parameter_context("hand"):
         # A composition has no suits and can exceed the decks: the solver checks it.
-        limits = {"decks": rules.decks} if composition is None else {}
+        limits = {"decks": rules.decks} if "composition" not in shoe else {}
         player_hand = None if hand is None else Hand.of(*parse_hand(hand, **limits))
-    dealer_card = None if upcard is None else _parse_upcard(upcard)
     with parameter_context("strategy"):
         chart = load_chart(rules, strategy) if strategy else None
 
-    solve_shoe = partial(
-        solve,
-        rules,
-        bet=bet_cents,
-        composition=composition,
-        removed=removed,
-        effects_of_removal=effects_of_removal,
-    )
+    solve_shoe = partial(solve, rules, bet=bet, **shoe)
     if player is None:
         analysis, chart_name = solve_shoe(chart), " + ".join(strategy)
     else:
@@ -125,12 +125,12 @@ def solve_blackjack(
                     raise
                 raise InputError(error.problem, "player") from error
         chart_name = get_label(player_class)
-    json_data = analysis.as_dict() | {"bet_cents": bet_cents}
+    json_data = analysis.as_dict() | {"bet_cents": bet}
     if chart and output.json:
         for warning in chart.list_warnings(rules):
             print_status(warning)
     if player_hand and dealer_card:
-        shoe_solver = solver(rules, bet_cents, analysis.composition)
+        shoe_solver = solver(rules, bet, analysis.composition)
         move_values = shoe_solver.move_values(player_hand, dealer_card)
         json_data |= {
             "hand": player_hand,
@@ -148,9 +148,7 @@ def solve_blackjack(
 
 @register_game_command(app, bac="--rules punto-banco")
 def solve_bac(
-    composition: Optional[str] = COMPOSITION_OPTION,
-    removed: Optional[str] = REMOVED_OPTION,
-    effects_of_removal: bool = EFFECTS_OPTION,
+    shoe: Keywords = SHOE_OPTIONS,
     bet: int = BET_OPTION,
     output: OutputOptions = OUTPUT_OPTIONS,
     rules: Any = RULE_OPTIONS,
@@ -159,14 +157,8 @@ def solve_bac(
     from upcard.cli.views.solutions import render_solution
 
     _reject_cut_card(rules)
-    _check_composition_fits(rules, composition)
-    solution = bac.solve(
-        rules,
-        bet,
-        composition=composition,
-        removed=removed,
-        effects_of_removal=effects_of_removal,
-    )
+    _check_composition_fits(rules, shoe.get("composition"))
+    solution = bac.solve(rules, bet, **shoe)
     json_data: dict[str, object] = {
         "game": rules.game,
         "rules": rules,
@@ -177,7 +169,7 @@ def solve_bac(
         "probability": solution.probability,
         "mean": solution.mean,
     }
-    if effects_of_removal:
+    if shoe["effects_of_removal"]:
         json_data["effects_of_removal"] = solution.effects_of_removal
     write_result(output, solution, render_solution(solution), json_data)
 
@@ -209,14 +201,3 @@ def _check_composition_fits(rules: Rules, composition: Optional[str]) -> None:
             raise InputError(
                 f"has more of a card than `decks` {rules.decks} allows", "composition"
             )
-
-
-def _parse_upcard(text: str) -> Card:
-    """Return the card for a rank such as `10`, or for a card such as `KS`."""
-    with parameter_context("upcard"):
-        if pips := parse_rank(text):
-            return CARD_BY_PIPS[pips]
-        card, *extra_cards = parse_cards(text)
-        if extra_cards:
-            raise InputError("must be one card")
-        return card

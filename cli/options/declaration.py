@@ -27,6 +27,7 @@ import typer
 from click.core import ParameterSource
 
 from upcard.actors.game.definition import Game
+from upcard.protocol.errors import InputError
 from upcard.protocol.money import parse_money
 from upcard.protocol.parsing import parameter_context, parse_integer
 from upcard.protocol.terms import MAX_HANDS
@@ -169,7 +170,9 @@ def declare_money(default: object, flag: str, help: str) -> Any:
 
 
 def declare_group(function: Callable[..., T], heading: str) -> T:
-    """Declare the value of `function`, whose parameters default to declarations."""
+    """Declare the result of a function or a dataclass, whose parameters default to
+    declarations.
+    """
     return cast(T, OptionGroup.from_signature(function, heading))
 
 
@@ -191,6 +194,20 @@ def is_option_given(name: str) -> bool:
     """Return whether the current command line contains the option `name`."""
     source = click.get_current_context().get_parameter_source(name.replace("-", "_"))
     return source == ParameterSource.COMMANDLINE
+
+
+def require_option(required: str, *names: str) -> None:
+    """Raise `InputError` if any of the options `names` is given without `required`."""
+    for name in names:
+        if is_option_given(name) and not is_option_given(required):
+            raise InputError(f"requires `{required}`", name)
+
+
+def reject_options(excluding: str, *names: str) -> None:
+    """Raise `InputError` if any of the options `names` is given with `excluding`."""
+    for name in names:
+        if is_option_given(name) and is_option_given(excluding):
+            raise InputError(f"cannot be used with `{excluding}`", name)
 
 
 def get_option_values(name: str) -> list[str]:

@@ -26,14 +26,6 @@ HEADING = "Output"
 OUTPUT_FILE_PARAMETERS = ("log", "trace", "report", "save")
 
 
-@dataclass(frozen=True)
-class OutputOptions:
-    """The formats in which to write a result."""
-
-    json: bool
-    report_path: Optional[str]
-
-
 def _list_input_paths() -> Iterator[str]:
     """Yield every existing file that the current command's options refer to."""
     for parameter in ("rules", "count", "strategy", "seat"):
@@ -67,17 +59,18 @@ JSON_OPTION = declare_flag("--json", "Print the result as one JSON object.", HEA
 MERMAID_OPTION = declare_flag("--mermaid", "Print the diagram in Mermaid syntax.")
 
 
-def _parse_output_options(
-    json: bool = JSON_OPTION,
-    report: Optional[str] = declare_option(
+@dataclass(frozen=True)
+class OutputOptions:
+    """The formats in which to write a result."""
+
+    json: bool = JSON_OPTION
+    report_path: Optional[str] = declare_option(
         None, "--report", "FILE.html", "Also write an HTML report."
-    ),
-    overwrite: bool = OVERWRITE_OPTION,
-) -> OutputOptions:
-    return OutputOptions(json, report)
+    )
+    overwrite: bool = OVERWRITE_OPTION
 
 
-OUTPUT_OPTIONS = declare_group(_parse_output_options, HEADING)
+OUTPUT_OPTIONS = declare_group(OutputOptions, HEADING)
 
 RECORDING_OPTIONS = declare_keywords(
     HEADING,

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Optional
 
-from upcard.actors import blackjack
+from upcard.actors.game.player_specs import PlayerSpec
 from upcard.cli.options.declaration import (
     declare_group,
     declare_integer,
     declare_money,
     declare_option,
-    is_option_given,
+    require_option,
 )
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR, MAX_MONEY
@@ -20,34 +20,6 @@ if TYPE_CHECKING:
     from upcard.cli.views.counting import CountingSettings
 
 MAX_SPREAD = 1000
-
-
-@dataclass(frozen=True)
-class RiskOptions:
-    """The values of `--bankroll`, in cents, `--spread` and `--hands-per-hour`."""
-
-    bankroll: Optional[int]
-    spread: Optional[int]
-    hands_per_hour: int
-
-    def build_settings(self, player: object) -> "CountingSettings":
-        """Return the settings for `player`. Each option requires a built-in counter."""
-        from upcard.cli.views.counting import CountingSettings, RiskSettings
-
-        if self.bankroll is None and self.spread is not None:
-            raise InputError("requires `bankroll`", "spread")
-        if not (isinstance(player, blackjack.Strategy) and player.system):
-            if self.bankroll is not None:
-                problem = "requires `count`; see also upcard sessions"
-                raise InputError(problem, "bankroll")
-            if is_option_given("hands_per_hour"):
-                raise InputError("requires `count`", "hands_per_hour")
-            return CountingSettings()
-        if self.bankroll is None:
-            return CountingSettings(self.hands_per_hour)
-        cents = validate_amount("bankroll", self.bankroll, DOLLAR, MAX_MONEY)
-        spread = self.spread or player.ramp.spread
-        return CountingSettings(self.hands_per_hour, RiskSettings(cents, spread))
 
 
 def _parse_hands_per_hour(text: str) -> int:
@@ -66,19 +38,38 @@ HANDS_PER_HOUR_OPTION = declare_option(
 )
 
 
-def _collect_risk_options(
+@dataclass(frozen=True)
+class RiskOptions:
+    """What `simulate` also reports about a counter. `bankroll` is in cents."""
+
     bankroll: Optional[int] = declare_money(
         None, "--bankroll", "Also report the risk of ruin and Kelly bets."
-    ),
+    )
     spread: Optional[int] = declare_integer(
         None,
         "--spread",
         "Ratio of the maximum to the minimum Kelly bet.  [default: the ramp's]",
         maximum=MAX_SPREAD,
-    ),
-    hands_per_hour: int = HANDS_PER_HOUR_OPTION,
-) -> RiskOptions:
-    return RiskOptions(bankroll, spread, hands_per_hour)
+    )
+    hands_per_hour: int = HANDS_PER_HOUR_OPTION
+
+    def build_settings(self, player: object) -> "CountingSettings":
+        """Return the settings for `player`. Each option requires a built-in counter."""
+        from upcard.cli.views.counting import CountingSettings, RiskSettings
+
+        require_option("bankroll", "spread")
+        counting = player.counting if isinstance(player, PlayerSpec) else None
+        if counting is None:
+            if self.bankroll is not None:
+                problem = "requires `count`; see also upcard sessions"
+                raise InputError(problem, "bankroll")
+            require_option("count", "hands_per_hour")
+            return CountingSettings()
+        if self.bankroll is None:
+            return CountingSettings(self.hands_per_hour)
+        cents = validate_amount("bankroll", self.bankroll, DOLLAR, MAX_MONEY)
+        spread = self.spread or counting.ramp.spread
+        return CountingSettings(self.hands_per_hour, RiskSettings(cents, spread))
 
 
-RISK_OPTIONS = declare_group(_collect_risk_options, "Risk (requires --count)")
+RISK_OPTIONS = declare_group(RiskOptions, "Risk (requires --count)")

@@ -74,7 +74,9 @@ def test_old_files_survive_a_game_with_no_round(upcard, write):
 def test_old_report_survives_a_result_with_no_hands(write):
     partial_results = []
     simulate(hands=1, on_progress=partial_results.append)
-    output = OutputOptions(json=True, report_path=write("report.html", "old"))
+    output = OutputOptions(
+        json=True, report_path=write("report.html", "old"), overwrite=True
+    )
     write_result(output, partial_results[0], Document("Interrupted"), {})
     assert Path("report.html").read_text() == "old"
 

@@ -1,6 +1,7 @@
 """A different player in each seat."""
 import csv
 import json
+import shlex
 import shutil
 import sys
 from decimal import Decimal
@@ -114,3 +115,15 @@ def test_broke_seat_bets_nothing_while_the_others_continue():
 def test_invalid_seats_are_refused(upcard, line, problem):
     result = upcard(line)
     assert result.status == 2 and problem in result.err
+
+
+def test_seat_suggests_bot_prefix_for_command(upcard):
+    result = upcard("simulate blackjack --seat 'python3 bot.py' --seat basic")
+    assert result.status == 2
+    assert "start a bot's command with bot:" in result.err
+
+
+def test_seat_reads_chart_whose_name_starts_with_program_name(upcard):
+    path = shlex.quote("python3 chart.csv")
+    assert upcard(f"solve blackjack --save {path}").status == 0
+    assert upcard(f"simulate blackjack --seat {path} --hands 10").status == 0
