@@ -10,10 +10,10 @@ from upcard.protocol.messages import (
     DECK,
     TABLE,
     Answer,
+    Bet,
     BetRequest,
     Close,
     Draw,
-    Leave,
     Left,
     Message,
     Question,
@@ -22,6 +22,8 @@ from upcard.protocol.messages import (
     Reshuffled,
     SeatMessage,
     Send,
+    SitOut,
+    Timeout,
     get_player_roles,
 )
 from upcard.protocol.rules import Rules
@@ -39,6 +41,10 @@ Funds = tuple[Optional[int], ...]
 DRAW, NEW_SHOE = Draw(), Reshuffled(False)
 
 
+def discard_message(message: Message) -> None:
+    """The send function of an empty seat."""
+
+
 class BaseDealer(Actor, Generic[RulesT]):
     """Each game's subclass implements `play_round`, a generator in the order of play:
 
@@ -52,7 +58,7 @@ class BaseDealer(Actor, Generic[RulesT]):
 
     __slots__ = """terms rules deck table players player_roles _seats question_number
         question seat_index _refusal_counts out_of_turn_count _generator resume
-        on_open_round on_dealt on_drawn""".split()
+        on_open_round on_dealt on_drawn _seat_routes _open_questions _answers""".split()
 
     #: The game that this class deals, if it declares one.
     game_name: ClassVar[Optional[str]] = None
@@ -60,7 +66,9 @@ class BaseDealer(Actor, Generic[RulesT]):
     def __init__(
         self, terms: Terms, deck: Send, table: Send, players: Sequence[Send]
     ) -> None:
-        self.terms, self.deck, self.table, self.players = terms, deck, table, players
+        self.terms, self.deck, self.table = terms, deck, table
+        #: Messages to an empty seat are discarded.
+        self.players, self._seat_routes = [*players], players
         self.rules: RulesT = terms.rules  # type: ignore[assignment]
         self.player_roles = get_player_roles(len(players))
         self._seats = terms.seats
@@ -68,6 +76,8 @@ class BaseDealer(Actor, Generic[RulesT]):
         self.question: Optional[Question] = None
         self.seat_index = self.out_of_turn_count = 0
         self._refusal_counts: dict[int, int] = {}  # by question number
+        #: By role, the unanswered questions of `ask_at_once`.
+        self._open_questions: Optional[dict[str, Question]] = None
         self._generator = self._play_rounds()
         self.resume = self._generator.send
         self.on_open_round = self.on_dealt = self.on_drawn = self.resume
@@ -76,6 +86,11 @@ class BaseDealer(Actor, Generic[RulesT]):
     def _play_rounds(self) -> DealerGenerator[None]:
         while True:
             open_round = yield
+            if open_round.seats is not None:
+                self.players[:] = [
+                    send if number in open_round.seats else discard_message
+                    for number, send in enumerate(self._seat_routes, 1)
+                ]
             if open_round.new_shoe:
                 self.broadcast(NEW_SHOE)
             yield from self.play_round(open_round.funds)
@@ -89,16 +104,43 @@ class BaseDealer(Actor, Generic[RulesT]):
     ) -> DealerGenerator[Optional[dict[int, Any]]]:
         """Ask each of `seat_indices` for its bet, and return the bets by index.
 
-        If a Player leaves instead, tell the Table and return None.
+        A seat that is empty or sits out has none. If there is no round to play, tell
+        the Table and return None.
         """
         bets = {}
+        if self.terms.is_shared:
+            answers = yield from self.ask_at_once(funds, seat_indices)
+            bets = {i: a for i, a in sorted(answers.items()) if isinstance(a, Bet)}
+        else:
+            for index in seat_indices:
+                if self.players[index] is not discard_message:
+                    request = self.create_bet_request(index, funds[index])
+                    answer = yield self.send_question(index, request)
+                    if isinstance(answer, Bet):
+                        bets[index] = answer
+                    elif not isinstance(answer, SitOut):
+                        self.table(Left(answer.new_shoe))
+                        return None
+        if not bets:
+            self.table(Left())
+        return bets or None
+
+    def ask_at_once(
+        self, funds: Funds, seat_indices: Iterable[int]
+    ) -> DealerGenerator[dict[int, Any]]:
+        """Request all bets together. Returns the answers by index, as they arrived."""
+        questions: dict[str, Question] = {}
+        self._open_questions = questions
+        self._answers: dict[int, Answer] = {}
         for index in seat_indices:
-            request = self.create_bet_request(index, funds[index])
-            bets[index] = answer = yield self.send_question(index, request)
-            if isinstance(answer, Leave):
-                self.table(Left(answer.new_shoe))
-                return None
-        return bets
+            if self.players[index] is not discard_message:
+                request = self.create_bet_request(index, funds[index])
+                questions[self.player_roles[index]] = request
+                self.question_number += 1
+                self.players[index](request)
+        if questions:
+            yield
+        return self._answers
 
     def send_question(self, seat_index: int, question: Question) -> Any:
         """Send `question` to the Player at the 0-based `seat_index`."""
@@ -127,40 +169,73 @@ class BaseDealer(Actor, Generic[RulesT]):
 
     def on_answer(self, answer: Message, sender: str) -> Any:
         """Handle any message from the Player whose role is `sender`."""
-        question = self.question
-        if question is None or not isinstance(answer, Answer):
-            raise ProtocolError(
-                f"received an unexpected {type(answer).__name__} from {sender}"
-            )
-        if sender != self.player_roles[self.seat_index]:
-            return self.refuse_wrong_seat(sender)
-        number = self.question_number
-        if answer.number != number:
-            stale_reason = f"that answers question {answer.number}, not {number}"
-            return self.refuse_answer(question, answer, stale_reason)
-        if reason := question.find_answer_error(answer):
-            return self.refuse_answer(question, answer, reason)
+        question, number = self.question, self.question_number
+        if (
+            question is None
+            or not isinstance(answer, Answer)
+            or answer.number != number
+            or sender != self.player_roles[self.seat_index]
+            or question.find_answer_error(answer)
+        ):
+            return self._handle_other_answer(answer, sender)
         self.question = None
         self.question_number = number + 1
         self.resume(answer)
 
-    def refuse_wrong_seat(self, sender: str) -> None:
-        """Send `Refused` to `sender`, and keep waiting for the seat that was asked."""
+    def list_open_questions(self) -> dict[str, Question]:
+        """Return the unanswered questions, by the role that was asked."""
+        if self.question:
+            return {self.player_roles[self.seat_index]: self.question}
+        return self._open_questions or {}
+
+    def _handle_other_answer(self, answer: Any, sender: str) -> None:
+        """Handle a timeout, one of several bets, or an answer that is refused."""
+        question = self.list_open_questions().get(sender)
+        index = self.player_roles.index(sender)
+        if not isinstance(answer, (Answer, Timeout)):
+            question = None
+        elif question and answer.number == question.number:
+            if isinstance(answer, Timeout):
+                return self._accept_answer(index, question.create_default_answer())
+            if reason := question.find_answer_error(answer):
+                return self._refuse_answer(index, question, answer, reason)
+            return self._accept_answer(index, answer)
+        elif self.terms.is_shared:  # where an answer can race with its timeout
+            if isinstance(answer, Answer):
+                self.players[index](Refused(f"question {answer.number} is closed", 0))
+            return
+        if not (self.question and isinstance(answer, Answer)):
+            name = type(answer).__name__
+            raise ProtocolError(f"received an unexpected {name} from {sender}")
+        if question:
+            reason = f"that answers question {answer.number}, not {question.number}"
+            return self._refuse_answer(index, question, answer, reason)
         self.out_of_turn_count += 1
         reason = f"the open question is for {self.player_roles[self.seat_index]}"
-        send = self.players[self.player_roles.index(sender)]
-        send(Refused(reason, self.out_of_turn_count))
+        self.players[index](Refused(reason, self.out_of_turn_count))
 
-    def refuse_answer(self, question: Question, answer: Answer, reason: str) -> None:
+    def _accept_answer(self, seat_index: int, answer: Answer) -> None:
+        if self.question:
+            self.question, self.question_number = None, self.question_number + 1
+            self.resume(answer)
+        elif self._open_questions:
+            del self._open_questions[self.player_roles[seat_index]]
+            self._answers[seat_index] = answer
+            if not self._open_questions:
+                self.resume(None)
+
+    def _refuse_answer(
+        self, seat_index: int, question: Question, answer: Answer, reason: str
+    ) -> None:
         """Send `Refused` with `reason`, and repeat `question`."""
         if not isinstance(answer, question.answer_types):
             # The conversation has no transition for this type, so no retry is possible.
             problem = question.find_answer_error(answer)
             raise ProtocolError(f"received an invalid response: {problem}")
-        count = self._refusal_counts.get(self.question_number, 0) + 1
-        self._refusal_counts = {self.question_number: count}
-        self.players[self.seat_index](Refused(reason, count))
-        self.players[self.seat_index](question)
+        count = self._refusal_counts.get(question.number, 0) + 1
+        self._refusal_counts[question.number] = count
+        self.players[seat_index](Refused(reason, count))
+        self.players[seat_index](question)
 
     def on_refilled(self, message: Refilled) -> None:
         self.broadcast(Reshuffled(True))
@@ -182,7 +257,6 @@ class BaseDealer(Actor, Generic[RulesT]):
         """Return who waits for whom, given that a round has been opened."""
         if self._generator.gi_yieldfrom is None:
             return f"{TABLE} waits for {DEALER} to send Settled"
-        if self.question is None:
-            return f"{DEALER} waits for {DECK} to send Dealt or Drawn"
-        role = self.player_roles[self.seat_index]
-        return f"{DEALER} waits for {role} to answer {type(self.question).__name__}"
+        for role, question in self.list_open_questions().items():
+            return f"{DEALER} waits for {role} to answer {type(question).__name__}"
+        return f"{DEALER} waits for {DECK} to send Dealt or Drawn"

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Optional, Union
 
 from upcard.actors.files.input import FilePath
 from upcard.actors.game.registry import get_game, resolve_rules
+from upcard.actors.player import PlayerFactory
 from upcard.actors.records.game_records import GameRecords
 from upcard.actors.records.log import SavedLog
 from upcard.actors.records.recorder import record_messages
@@ -21,9 +23,14 @@ from upcard.actors.runtime.config import (
 )
 from upcard.actors.runtime.session import Session
 from upcard.actors.runtime.session_tasks import SessionTasks
+from upcard.actors.runtime.supervisor import (
+    DEFAULT_TURN_TIMEOUT,
+    LocalSupervisor,
+    validate_turn_timeout,
+)
 from upcard.actors.runtime.tasks import make_blocking, require_trio
 from upcard.protocol.errors import InputError, RunError
-from upcard.protocol.messages import Ending
+from upcard.protocol.messages import Depart, Ending, get_player_roles
 from upcard.protocol.parsing import parameter_context, parse_name
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
@@ -31,10 +38,11 @@ from upcard.protocol.trace import Line
 
 @dataclass(frozen=True)
 class SeatResult:
-    """A seat's player, and its final bankroll in cents."""
+    """A seat's player, its final bankroll in cents, and why it was lost, if it was."""
 
     player: str
     money: int
+    problem: Optional[str] = None
 
 
 @dataclass(frozen=True)
@@ -87,6 +95,17 @@ def _create_config(
     )
 
 
+def _supervise_players(
+    config: RunConfig, factories: list[PlayerFactory], timeout: float
+) -> list[PlayerFactory]:
+    players = config.listed_players
+    people = [index for index, player in enumerate(players) if player.is_person]
+    for index, player in enumerate(players):
+        if index not in (people or [0]) and not player.is_strategy:
+            factories[index] = partial(LocalSupervisor, factories[index], timeout)
+    return factories
+
+
 def _resolve_saved_game(
     resume: Union[None, FilePath, SavedGame], terms: Terms
 ) -> Optional[SavedGame]:
@@ -109,6 +128,7 @@ async def play_async(
     name: Optional[str] = None,
     on_line: Optional[Callable[[Line], None]] = None,
     resume: Union[None, FilePath, SavedGame] = None,
+    turn_timeout: float = DEFAULT_TURN_TIMEOUT,
 ) -> SessionResult:
     """Play one session with `player` in seat 1, and built-in Players in any others.
 
@@ -117,8 +137,12 @@ async def play_async(
     `on_line` receives each message as it is sent. `resume` is the log or trace of an
     unfinished session that started on these `terms`, which is continued. It is a path,
     or the result of `load_saved_game`.
+
+    A class or a bot that sits with a person, or else after seat 1, is supervised. If it
+    crashes, or a class takes over `turn_timeout` seconds, its seat stands and departs.
     """
     require_trio()
+    validate_turn_timeout(turn_timeout)
     saved = _resolve_saved_game(resume, terms)
     if saved and name is None:
         name = saved.name
@@ -129,12 +153,15 @@ async def play_async(
         config = continue_config(config, saved)
     terms = config.terms
 
+    problems: dict[str, str] = {}  # by role
     replay = Replay(saved) if isinstance(saved, SavedTrace) else None
 
     def record_line(line: Line) -> None:
         if replay:
             replay.check_line(line)
         records.record_line(line)
+        if isinstance(line.message, Depart):
+            problems[line.sender] = line.message.reason
         if on_line:
             on_line(line)
 
@@ -142,6 +169,7 @@ async def play_async(
         records.open_files()
         try:
             async with config.open_factories() as factories:
+                factories = _supervise_players(config, factories, turn_timeout)
                 session = Session(terms, 1, factories, classes=config.classes)
                 session.interceptor = record_messages(record_line)
                 tasks = SessionTasks(session)
@@ -158,9 +186,11 @@ async def play_async(
         records.mark_complete()
     assert session.table.ending
     finishes = tuple(
-        SeatResult(player.name, funds or 0)
-        for player, funds in zip(
-            config.listed_players or [config.player], session.table.funds
+        SeatResult(player.name, funds or 0, problems.get(role))
+        for player, funds, role in zip(
+            config.listed_players or [config.player],
+            session.table.funds,
+            get_player_roles(terms.rules.seats),
         )
     )
     rounds = records.round_count + (

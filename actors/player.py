@@ -106,7 +106,8 @@ class RemotePlayer(BasePlayer[Any]):
     is_waiting = False
 
     def __init__(self) -> None:
-        """The runtime replaces both functions."""
+        """The runtime replaces these functions."""
+        self.send_to_table: Send = lambda message: None
         self.fail: Callable[[BaseException], None] = lambda error: None
         self.flush: Callable[[], None] = lambda: None
 

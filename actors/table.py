@@ -8,14 +8,19 @@ from upcard.actors.actor import Actor, Inbox, handle_message
 from upcard.protocol.errors import ProtocolError
 from upcard.protocol.messages import (
     Close,
+    Depart,
     Ending,
+    Join,
     Left,
+    Message,
     OpenRound,
     Score,
+    SeatMessage,
     Send,
     Settled,
     Shuffle,
     Shuffled,
+    get_player_roles,
 )
 from upcard.protocol.terms import Terms
 
@@ -26,11 +31,14 @@ class Table(Actor):
     `on_result` is called with each `Settled` message. `max_rounds` is the round limit,
     or None for no limit. A session without a bankroll lasts one shoe and collects its
     results in `scores`. `after_close` is called when the session ends.
+
+    The Table also supervises the seats: a `Join` or a `Depart` takes effect between
+    rounds. A shared table pauses while it has nobody to deal to.
     """
 
     __slots__ = """terms max_rounds on_result deck dealer shoe round cards_left
         reshuffle_below seats funds ending_indices scored_slice scores ending
-        after_close""".split()
+        after_close occupied seat_changes is_paused is_new_shoe""".split()
 
     def __init__(
         self,
@@ -50,6 +58,12 @@ class Table(Actor):
         self.ending_indices = [i for i, seat in enumerate(seats) if seat.ends_session]
         self.scored_slice = slice(terms.scored_seats[0], None)
         self.scores: list[Score] = []
+        #: The indices of the occupied seats, or None while none can be empty.
+        self.occupied: Optional[set[int]] = None
+        self.seat_changes: tuple[tuple[int, Message], ...] = ()
+        self.is_paused = self.is_new_shoe = False
+        if terms.is_shared:
+            self.occupied, self.funds = set(), (0,) * len(seats)
         self.ending: Optional[Ending] = None
         self.after_close: Optional[Callable[[], None]] = None
 
@@ -66,7 +80,46 @@ class Table(Actor):
 
     def on_shuffled(self, message: Shuffled) -> None:
         self.cards_left = message.size
-        self.dealer(OpenRound(self.round, True, self.funds))
+        self.is_new_shoe = True
+        self.open_round()
+
+    def open_round(self) -> None:
+        seats = None
+        if self.occupied is not None:
+            seats = self._apply_seat_changes(self.occupied)
+            self.is_paused = not any(n - 1 in self.ending_indices for n in seats)
+        if not self.is_paused:
+            self.dealer(OpenRound(self.round, self.is_new_shoe, self.funds, seats))
+            self.is_new_shoe = False
+
+    def on_seat_message(self, envelope: SeatMessage) -> None:
+        """Record a `Join` or a `Depart`."""
+        change, roles = envelope.message, get_player_roles(len(self.seats))
+        index = roles.index(envelope.sender)
+        if self.occupied is None:
+            self.occupied = set(range(len(roles)))
+        queued = [isinstance(each, Join) for i, each in self.seat_changes if i == index]
+        is_occupied = queued[-1] if queued else index in self.occupied
+        if not isinstance(change, Depart if is_occupied else Join):
+            state = "occupied" if is_occupied else "empty"
+            name = type(change).__name__
+            raise ProtocolError(
+                f"received {name} for seat {index + 1}, which is {state}"
+            )
+        self.seat_changes += ((index, change),)
+        if self.is_paused:
+            self.open_round()
+
+    def _apply_seat_changes(self, occupied: set[int]) -> tuple[int, ...]:
+        """Return the numbers of the seats to deal to."""
+        funds = [*self.funds]
+        for index, change in self.seat_changes:
+            occupied ^= {index}
+            if isinstance(change, Join) and change.funds is not None:
+                funds[index] = change.funds
+        self.funds, self.seat_changes = tuple(funds), ()
+        minimum = self.terms.min_bet if self.terms.is_shared else 0
+        return tuple(i + 1 for i in sorted(occupied) if (funds[i] or 0) >= minimum)
 
     def on_settled(self, result: Settled) -> None:
         if self.on_result:
@@ -81,10 +134,13 @@ class Table(Actor):
         if self.round == self.max_rounds:
             return self.close_session("rounds")
         self.round += 1
-        if cards_left >= self.reshuffle_below:
-            return self.dealer(OpenRound(self.round, False, self.funds))
-        self.shoe += 1
-        self.start()
+        if cards_left < self.reshuffle_below:
+            self.shoe += 1
+            self.start()
+        elif self.occupied is None:  # the usual case, without a call
+            self.dealer(OpenRound(self.round, False, self.funds))
+        else:
+            self.open_round()
 
     def _pay_seats(self, result: Settled) -> Optional[Ending]:
         """Update `funds`, and return the ending that they have reached, if any."""
@@ -93,15 +149,19 @@ class Table(Actor):
             if funds[index] is not None:
                 funds[index] += score.won
         self.funds, highest = tuple(funds), 0
+        if self.terms.is_shared:
+            return None
         for index in self.ending_indices:
-            if funds[index] > highest:
+            if funds[index] > highest and (not self.occupied or index in self.occupied):
                 highest = funds[index]
         if highest < self.terms.min_bet:
             return "broke"
         return "target" if highest >= (self.terms.stop_at or inf) else None
 
     def on_left(self, message: Left) -> None:
-        if not message.new_shoe:
+        if self.terms.is_shared:
+            self.open_round()
+        elif not message.new_shoe:
             self.close_session("quit")
         elif not self.seats[-1].has_own_table:
             raise ProtocolError(

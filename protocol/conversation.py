@@ -57,11 +57,17 @@ DEALER_AND_DECK = Conversation(
     final_states=("idle", "dealt"),
 )
 
+TABLE_AND_PLAYER = Conversation(
+    (TABLE, PLAYER),
+    (("idle", PLAYER, m.Join, "idle"), ("idle", PLAYER, m.Depart, "idle")),
+    final_states=("idle",),
+)
+
 
 def build_conversations(
     bet_type: type[m.Bet], settled_type: type[m.Settled], *play_transitions: Transition
 ) -> tuple[Conversation, ...]:
-    """Return a game's four conversations.
+    """Return a game's conversations.
 
     `play_transitions` are the game's Dealer-Player transitions between the bet and the
     settlement.
@@ -91,13 +97,29 @@ def build_conversations(
             ("staked", DEALER, m.Reshuffled, "staked"),
             *play_transitions,
             ("staked", DEALER, settled_type, "idle"),
+            *(
+                (source, PLAYER, m.Timeout, target)
+                for source, sender, _, target in play_transitions
+                if sender == PLAYER
+            ),
+            # A seat that does not bet may still watch the round.
+            ("betting", PLAYER, m.Timeout, "leaving"),
+            ("leaving", DEALER, settled_type, "idle"),
+            ("leaving", DEALER, m.BetRequest, "betting"),
+            ("idle", DEALER, settled_type, "idle"),
             ("idle", DEALER, m.Close, "closed"),
             ("leaving", DEALER, m.Close, "closed"),
             ("staked", DEALER, m.Close, "closed"),  # a later seat has left
         ),
         final_states=("closed",),
     )
-    return TABLE_AND_DECK, table_and_dealer, DEALER_AND_DECK, dealer_and_player
+    return (
+        TABLE_AND_DECK,
+        table_and_dealer,
+        DEALER_AND_DECK,
+        dealer_and_player,
+        TABLE_AND_PLAYER,
+    )
 
 
 def list_message_types(conversations: Iterable[Conversation]) -> list[type[Message]]:

@@ -4,12 +4,13 @@ import re
 import sys
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import product
 from typing import Literal, Optional
 
 from msgspec import Struct
 
 from upcard.protocol.cards import Card
-from upcard.protocol.errors import quote_value
+from upcard.protocol.errors import ProtocolError, quote_value
 from upcard.protocol.money import format_dollars
 
 DECK, DEALER, TABLE, PLAYER = "deck", "dealer", "table", "player"
@@ -105,12 +106,15 @@ def list_cards(message: Message) -> tuple[Card, ...]:
 # Table and Dealer
 
 
-class OpenRound(Message):
-    """Starts a round. `funds` has each seat's balance, or null if it is unlimited."""
+class OpenRound(Message, omit_defaults=True):
+    """Starts a round. `funds` has each seat's balance, or null if it is unlimited.
+    `seats` numbers those that are occupied, if any can be empty.
+    """
 
     round: int
     new_shoe: bool
     funds: tuple[Optional[int], ...]
+    seats: Optional[tuple[int, ...]] = None
 
 
 #: The maximum absolute value of a reported true count.
@@ -135,6 +139,9 @@ class Score(Struct, frozen=True, gc=False, omit_defaults=True):
     per_dollar: Optional[int] = None
     hand_count: int = 1
 
+
+#: The score of a seat that is empty, or that sat the round out.
+ABSENT = Score("absent", 0, 0)
 
 #: Returns a shared Score instance. A run stores one Score per hand, but has few
 #: distinct values.
@@ -161,6 +168,22 @@ class Close(Message):
     """Ends the session. `ending` is `shoe`, `rounds`, `broke`, `target` or `quit`."""
 
     ending: Ending
+
+
+# Table and Player
+
+
+class Join(Message):
+    """Takes the seat from the next round on. `funds` is null if it keeps its own."""
+
+    name: str
+    funds: Optional[int]
+
+
+class Depart(Message):
+    """Vacates the seat after the current round, for a `reason`."""
+
+    reason: str
 
 
 # Dealer and Player
@@ -193,10 +216,35 @@ class Question(Message):
         """Return the reason that `answer` is invalid, or None if it is valid."""
         raise NotImplementedError
 
+    def create_default_answer(self) -> Answer:
+        """Return the answer that a `Timeout` stands for, which should risk nothing.
+
+        Unless overridden, it is the first valid one of false, 0 or an offered string.
+        """
+        fields = [getattr(self, name) for name in self.__struct_fields__]
+        offered = [v for each in fields if isinstance(each, tuple) for v in each]
+        values = [False, 0, *(value for value in offered if isinstance(value, str))]
+        for answer_type in self.answer_types:
+            field_count = len(answer_type.__struct_fields__) - 1
+            for arguments in product(values, repeat=field_count):
+                answer = answer_type(self.number, *arguments)
+                if not self.find_answer_error(answer):
+                    return answer
+        name = type(self).__name__
+        raise ProtocolError(f"needs {name} to define create_default_answer()")
+
+
+class Timeout(Message):
+    """Question `number` was not answered in time, so the Dealer takes the default
+    answer: it stands, declines, or sits the round out.
+    """
+
+    number: int
+
 
 class Refused(Message):
     """The answer was invalid. `times` counts consecutive refusals. The question is sent
-    again.
+    again, unless `times` is 0: the answer was then too late.
     """
 
     reason: str
@@ -217,6 +265,10 @@ class Leave(Answer, omit_defaults=True):
     """Leaves, if `funds` are limited. A built-in counter may ask for a `new_shoe`."""
 
     new_shoe: bool = False
+
+
+class SitOut(Leave):
+    """The default answer to a `BetRequest`. It is never sent."""
 
 
 class BetRequest(Question):
@@ -241,3 +293,6 @@ class BetRequest(Question):
         if isinstance(answer, Leave) and (self.funds is not None or answer.new_shoe):
             return None
         return f"a BetRequest needs a Bet, not a {type(answer).__name__}"
+
+    def create_default_answer(self) -> Answer:
+        return SitOut(self.number)

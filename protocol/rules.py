@@ -20,6 +20,7 @@ from upcard.protocol.parsing import (
     parse_integer,
     parse_penetration,
 )
+from upcard.protocol.structs import replace_fields
 
 
 @dataclass(frozen=True)
@@ -152,6 +153,9 @@ class Rulebook(Generic[RulesT]):
     settings: Mapping[str, Setting]
     presets: Mapping[str, Mapping[str, object]]
     notation: Optional[Notation] = None
+    #: The most seats, if the Dealer takes its bets with `take_bets`, and so can deal to
+    #: a table at which some are empty.
+    max_shared_seats: int = 1
 
     def validate_definition(self) -> None:
         """Raise `InputError` unless the settings and presets match `rules_type`."""
@@ -296,7 +300,10 @@ class Rulebook(Generic[RulesT]):
 
     def validate_rules(self, rules: Rules) -> None:
         """Raise `InputError` unless `build_rules` could have produced `rules`."""
-        if self.build_rules("classroom", self.get_settings(rules)) != rules:
+        expected = self.build_rules("classroom", self.get_settings(rules))
+        if 1 < rules.seats <= self.max_shared_seats:
+            expected = replace_fields(self.rules_type, expected, seats=rules.seats)
+        if expected != rules:
             raise InputError(f"are not valid for {rules.game}", "rules")
 
 

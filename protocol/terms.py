@@ -18,6 +18,7 @@ from upcard.protocol.structs import replace_fields
 MAX_SEED = 2**53 - 1
 MAX_SEATS = 7
 MAX_HANDS = 10**15
+MAX_SHARED_ROUNDS, MAX_SHARED_TABLES = 10**9, 1000
 
 Rng = Literal["splitmix", "ran2"]
 
@@ -52,8 +53,8 @@ class Terms(Struct, frozen=True):
     `rounds` rounds have been played. Without one, it lasts one shoe. `cards` are placed
     on top of shoe 1.
 
-    The fields after `rounds` are the stored form of `seats`. Only that property reads
-    them, and only `replace_seats` writes them.
+    The four fields after `rounds` are the stored form of `seats`. Only that property
+    reads them, and only `replace_seats` writes them.
     """
 
     rules: Rules
@@ -75,6 +76,8 @@ class Terms(Struct, frozen=True):
     scores_last_seat_only: bool = False
     #: Each seat's own bankroll, if those of `lead_seats` differ.
     seat_bankrolls: tuple[int, ...] = ()
+    #: Whether the seats start empty, bet at once, and outlive their Players.
+    is_shared: bool = False
 
     @property
     def seats(self) -> tuple[Seat, ...]:
@@ -139,6 +142,8 @@ class Terms(Struct, frozen=True):
                 parse_integer(seat, 1, self.rules.seats)
         if self.lead_seats and self.bankroll is None:
             raise InputError("requires `bankroll`", "lead_seats")
+        if self.is_shared and self.bankroll is None:
+            raise InputError("requires `bankroll`", "is_shared")
         if self.seat_bankrolls:
             if not self.lead_seats or len(self.seat_bankrolls) != self.rules.seats:
                 raise InputError("must have one entry per seat", "seat_bankrolls")
@@ -230,3 +235,8 @@ def parse_stacked_cards(text: Optional[str], rules: Rules) -> tuple[Card, ...]:
     """Parse the cards to place on top of shoe 1. None means no cards."""
     with parameter_context("cards"):
         return () if text is None else parse_cards(text, rules.decks)
+
+
+def get_first_table_shoe(table_number: int) -> int:
+    """Return the first of the shoes that are reserved for a shared table."""
+    return (table_number - 1) * MAX_SHARED_ROUNDS + 1

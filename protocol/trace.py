@@ -72,7 +72,7 @@ class End(Struct, frozen=True, omit_defaults=True):
     error: Optional[str] = None
 
 
-def _narrow_field(base: Any, field: str, field_type: Any, **options: Any) -> Any:
+def narrow_field(base: Any, field: str, field_type: Any, **options: Any) -> Any:
     """Return a subclass of the Struct `base` in which `field` has `field_type`."""
     return msgspec.defstruct(
         base.__name__,
@@ -91,19 +91,19 @@ def build_union(types: Iterable[type]) -> Any:
 def create_header_decoder(
     rules_types: Iterable[type[Rules]],
 ) -> "msgspec.json.Decoder[Header]":
-    terms_type = _narrow_field(Terms, "rules", build_union(rules_types))
-    return msgspec.json.Decoder(_narrow_field(Header, "terms", terms_type))
+    terms_type = narrow_field(Terms, "rules", build_union(rules_types))
+    return msgspec.json.Decoder(narrow_field(Header, "terms", terms_type))
 
 
 def create_line_decoder(
     message_types: Iterable[type[Message]],
 ) -> "msgspec.json.Decoder[Line]":
     return msgspec.json.Decoder(
-        _narrow_field(Line, "message", build_union(message_types), omit_defaults=True)
+        narrow_field(Line, "message", build_union(message_types), omit_defaults=True)
     )
 
 
-_UntypedLine = _narrow_field(Line, "message", dict[str, Any], omit_defaults=True)
+_UntypedLine = narrow_field(Line, "message", dict[str, Any], omit_defaults=True)
 
 
 def decode_mistyped_answer(

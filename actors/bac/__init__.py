@@ -30,7 +30,13 @@ __all__ = [
 def _get_log_values(result: Settled, seat_index: int) -> tuple[object, ...]:
     player, banker = result.player, result.banker
     cards = format_cards(player.cards), format_cards(banker.cards)
-    return result.bet_on, *cards, player.value, banker.value, result.winner
+    return (
+        result.get_side(seat_index),
+        *cards,
+        player.value,
+        banker.value,
+        result.winner,
+    )
 
 
 def _create_kernel(terms: Terms, players: Sequence[Strategy]) -> GameKernel:

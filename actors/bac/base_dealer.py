@@ -27,6 +27,8 @@ class BaseDealer(CustomDealer[Rules]):
         raise NotImplementedError("a Dealer must implement play(self, bet)")
 
     def play_round(self, funds: Funds) -> DealerGenerator[None]:
+        if len(funds) > 1:
+            raise ProtocolError("is a custom Bac Dealer, which deals to one seat")
         if bets := (yield from self.take_bets(funds, [0])):
             self._placed_bet = bets[0]
             yield from self._run_play(self.play, bets[0])

@@ -4,7 +4,7 @@ from upcard.actors.dealer import DRAW, BaseDealer, DealerGenerator, Funds
 from upcard.protocol.bac.hand import Hand
 from upcard.protocol.bac.messages import Settled
 from upcard.protocol.bac.rules import Rules, determine_winner
-from upcard.protocol.messages import Deal, Leave, Left, intern_score
+from upcard.protocol.messages import ABSENT, Deal, intern_score
 
 DEAL = Deal(4)
 
@@ -16,9 +16,8 @@ class Dealer(BaseDealer[Rules]):
 
     def play_round(self, funds: Funds) -> DealerGenerator[None]:
         rules = self.rules
-        bet = yield self.send_question(0, self.create_bet_request(0, funds[0]))
-        if isinstance(bet, Leave):
-            self.table(Left())
+        bets = yield from self.take_bets(funds, range(len(funds)))
+        if bets is None:
             return
 
         # Player, Banker, Player, Banker, all face up.
@@ -35,9 +34,24 @@ class Dealer(BaseDealer[Rules]):
             banker = banker.add((yield self.deck(DRAW)).card)
 
         winner = determine_winner(player.value, banker.value)
-        outcome, won = rules.settle_bet(bet.side, bet.amount, winner)
+        scores, sides = [ABSENT] * len(funds), [""] * len(funds)
+        for index, bet in bets.items():
+            outcome, won = rules.settle_bet(bet.side, bet.amount, winner)
+            scores[index], sides[index] = (
+                intern_score(outcome, bet.amount, won),
+                bet.side,
+            )
         cards_used = len(player.cards) + len(banker.cards)
-        scores = (intern_score(outcome, bet.amount, won),)
-        result = Settled(scores, cards_used, bet.side, player, banker, winner)
-        self.players[0](result)
+        all_sides = tuple(sides) if len(sides) > 1 else ()
+        result = Settled(
+            tuple(scores),
+            cards_used,
+            sides[min(bets)],
+            player,
+            banker,
+            winner,
+            all_sides,
+        )
+        for send in self.players:
+            send(result)
         self.table(result)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Optional
 
+from upcard.actors.blackjack.dealer import group_by_seat
 from upcard.actors.dealer import DealerGenerator, Funds
 from upcard.actors.game.custom_dealer import (
     CustomDealer,
@@ -63,6 +64,8 @@ class BaseDealer(CustomDealer[Rules]):
                         f"cannot deal {bet.hand_count} hands to one Player"
                     )
                 seat.bet, seat.true_count = bet.amount, bet.true_count
+            elif index in asked:
+                continue
             if balance is not None:
                 seat.available_cents = balance - seat.bet
             seats.append(seat)
@@ -111,6 +114,8 @@ class BaseDealer(CustomDealer[Rules]):
         """Report the round's result when `play` returns. `yield from` is optional."""
         scores = tuple(self._build_score(seat, dealer_hand) for seat in seats)
         hands = tuple(tuple(seat.finished_hands) for seat in seats)
+        if len(seats) < self.rules.seats:
+            scores, hands = group_by_seat(self.rules.seats, seats, scores, hands)
         self._results.append(Settled(scores, self._cards_used, hands, dealer_hand))
         return ()
 

@@ -20,7 +20,7 @@ from upcard.protocol.blackjack.rules import (
 )
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import ProtocolError
-from upcard.protocol.messages import Deal, Score, Send
+from upcard.protocol.messages import ABSENT, Deal, Score, Send
 from upcard.protocol.terms import MAX_SEATS, Terms
 
 
@@ -37,10 +37,27 @@ class Spot:
     insured: bool = False
 
 
+def group_by_seat(
+    seat_count: int,
+    spots: Sequence[Any],
+    scores: Sequence[Score],
+    hands: Sequence[tuple[FinishedHand, ...]],
+) -> tuple[tuple[Score, ...], tuple[tuple[FinishedHand, ...], ...]]:
+    """Return each seat's score and hands, given those of each of `spots`."""
+    seat_scores: list[list[Score]] = [[] for _ in range(seat_count)]
+    seat_hands: list[tuple[FinishedHand, ...]] = [()] * seat_count
+    for spot, score, finished_hands in zip(spots, scores, hands):
+        seat_scores[spot.index].append(score)
+        seat_hands[spot.index] += finished_hands
+    merged = (merge_scores(s) if s[1:] else s[0] if s else ABSENT for s in seat_scores)
+    return tuple(merged), tuple(seat_hands)
+
+
 class Dealer(BaseDealer[Rules]):
     game_name = "blackjack"
 
-    __slots__ = "spots betting_seats available_cents seen deal offer_pips".split()
+    __slots__ = """seat_spots spots betting_seats available_cents seen deal
+        offer_pips""".split()
 
     def __init__(
         self, terms: Terms, deck: Send, table: Send, players: Sequence[Send]
@@ -53,22 +70,23 @@ class Dealer(BaseDealer[Rules]):
             self.spots.append(Spot(index, index, seat.min_bet))
             if not seat.has_fixed_bet:
                 self.betting_seats.append(index)
+        self.seat_spots = self.spots  # `spots` are those in play
         self.available_cents = [inf] * rules.seats  # each seat's funds not yet bet
         self.seen: tuple[Card, ...] = ()  # the face-up cards
         self.deal = self.create_deal()
         self.offer_pips = rules.offer_pips
 
     def play_round(self, funds: Funds) -> DealerGenerator[None]:
-        rules, spots, deck = self.rules, self.spots, self.deck
+        rules, deck = self.rules, self.deck
 
         # The bets.
         if self.betting_seats:
             bets = yield from self.take_bets(funds, self.betting_seats)
             if bets is None:
                 return
-            for index, bet in bets.items():
-                self.place_bet(index, bet, funds[index])
-        spot_count, hole_card_rule = len(spots), rules.hole_card
+            self.place_bets(bets, funds)
+        spots, hole_card_rule = self.spots, rules.hole_card
+        spot_count = len(spots)
 
         # A card to each seat, the upcard, another to each seat, the hole card.
         cards = (yield deck(self.deal)).cards
@@ -114,10 +132,8 @@ class Dealer(BaseDealer[Rules]):
             )
             scores += (score,)
             hands += (finished,)
-        if spot_count > rules.seats:  # the last Player has several hands
-            last = rules.seats - 1
-            scores = *scores[:last], merge_scores(scores[last:])
-            hands = *hands[:last], sum(hands[last:], ())
+        if spot_count != rules.seats:
+            scores, hands = group_by_seat(rules.seats, spots, scores, hands)
         cards_used = len(self.seen) + len(dealer_hand.cards) - 1
         result = Settled(scores, cards_used, hands, dealer_hand)
         for send in self.players:
@@ -127,24 +143,41 @@ class Dealer(BaseDealer[Rules]):
     def create_deal(self) -> Deal:
         return Deal(2 * len(self.spots) + 1 + (self.rules.hole_card != "none"))
 
-    def place_bet(self, index: int, bet: Bet, funds: Optional[int]) -> None:
-        """Put `bet` on the seat's spot, and on adjacent ones for its other hands."""
-        spot, hand_count = self.spots[index], bet.hand_count
-        spot.bet, spot.true_count = bet.amount, bet.true_count
-        if funds is not None:
-            self.available_cents[index] = funds - bet.amount * hand_count
-        if hand_count != 1 or len(self.spots) > self.rules.seats:
-            if not (
-                self._seats[index].has_own_table
-                and 1 <= hand_count <= MAX_SEATS - index
-                and self.available_cents[index] >= 0
-            ):
-                raise ProtocolError(f"cannot deal {hand_count} hands to one Player")
-            self.spots[index + 1 :] = [
-                Spot(index, index + offset, bet.amount, bet.true_count)
-                for offset in range(1, hand_count)
-            ]
+    def place_bets(self, bets: dict[int, Bet], funds: Funds) -> None:
+        """Put each bet on its seat's spot, and choose the `spots` to deal to."""
+        is_regular = len(bets) == len(self.betting_seats)
+        for index, bet in bets.items():
+            spot, balance = self.seat_spots[index], funds[index]
+            spot.bet, spot.true_count = bet.amount, bet.true_count
+            if balance is not None:
+                self.available_cents[index] = balance - bet.amount * bet.hand_count
+            if bet.hand_count != 1:
+                is_regular = False
+        if not (is_regular and self.spots is self.seat_spots):
+            self.spots = self.seat_spots if is_regular else self.list_spots(bets)
+            for position, spot in enumerate(self.spots):
+                spot.position = position
             self.deal = self.create_deal()
+
+    def list_spots(self, bets: dict[int, Bet]) -> list[Spot]:
+        """Return no spot for a seat that sits out, and one for each hand of a bet."""
+        spots = []
+        for spot in self.seat_spots:
+            if bet := bets.get(spot.index):
+                hand_count = bet.hand_count
+                if hand_count != 1 and not (
+                    self._seats[spot.index].has_own_table
+                    and 1 <= hand_count <= MAX_SEATS - spot.index
+                    and self.available_cents[spot.index] >= 0
+                ):
+                    raise ProtocolError(f"cannot deal {hand_count} hands to one Player")
+                spots += [
+                    Spot(spot.index, 0, bet.amount, bet.true_count)
+                    for _ in range(hand_count)
+                ]
+            elif spot.index not in self.betting_seats:
+                spots.append(spot)
+        return spots
 
     def make_offers(self, spots: list[Spot], upcard: Card) -> DealerGenerator[None]:
         """Offer early surrender and insurance, as the rules allow."""

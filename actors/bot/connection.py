@@ -2,42 +2,32 @@
 
 import math
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import Any, Optional
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Optional
 
-import msgspec
 import trio
 
 from upcard.actors.actor import HandlerResult
 from upcard.actors.game.registry import get_game
 from upcard.actors.player import RemotePlayer, SeatAssignment
 from upcard.actors.runtime.child_process import ChildProcess, open_child_process
+from upcard.actors.runtime.line_stream import LineReader, LineTooLongError, LineWriter
 from upcard.actors.runtime.tasks import open_nursery
 from upcard.protocol.conversation import list_message_types
 from upcard.protocol.errors import InputError, ProtocolError, RunError, quote_value
 from upcard.protocol.messages import PLAYER, Answer, Message, Question, Refused
 from upcard.protocol.rules import Rules
-from upcard.protocol.trace import DECODE_ERRORS, MAX_LINE_BYTES, build_union
-
-PROTOCOL_VERSION = 1
+from upcard.protocol.trace import DECODE_ERRORS, MAX_LINE_BYTES
+from upcard.protocol.wire import (
+    PROTOCOL_VERSION,
+    Hello,
+    create_envelope_decoder,
+    encode_envelope,
+)
 
 
 class BotStartupError(RunError):
     """A bot failed before it had answered any question."""
-
-
-class Hello(Message):
-    """The first message to a bot."""
-
-    version: int
-    rules: Rules
-
-
-class BotEnvelope(msgspec.Struct, gc=False):
-    """A message to or from the Player at `address`, which is `shoe/seat`."""
-
-    address: str
-    message: Message
 
 
 class BotConnection:
@@ -57,16 +47,9 @@ class BotConnection:
         answer_types = [each for each in message_types if issubclass(each, Answer)]
         forwarded_types = set(message_types) - {*answer_types, Refused}
         self.player_class = _create_player_class(forwarded_types)
-        response_type: Any = msgspec.defstruct(
-            "BotEnvelope",
-            [("message", build_union(answer_types))],
-            bases=(BotEnvelope,),
-        )
-        self.decode = msgspec.json.Decoder(response_type).decode
-        self.encode = msgspec.json.Encoder().encode
-        hello = BotEnvelope("", Hello(PROTOCOL_VERSION, rules))
-        self.unsent_lines = [self.encode(hello)]
-        self.write_event = trio.Event()
+        self.decode = create_envelope_decoder(answer_types).decode
+        self.writer = LineWriter(child.stdin)
+        self.writer.queue_line(encode_envelope(Hello(PROTOCOL_VERSION, rules)))
         self.timeout_scope = trio.CancelScope()
         #: The Players that have an unanswered question, by address.
         self.waiting_players: dict[str, BotPlayer] = {}
@@ -78,16 +61,8 @@ class BotConnection:
         return self.player_class(self)
 
     async def write_messages(self) -> None:
-        """Write the unsent lines whenever they include a question, and at the end."""
-        with suppress(trio.BrokenResourceError):  # the reader reports the exit status
-            while self.unsent_lines or not self.is_closing:
-                await self.write_event.wait()
-                if not self.is_closing:
-                    self.write_event = trio.Event()
-                if self.timeout_scope.deadline == math.inf:
-                    self._restart_timeout()
-                lines, self.unsent_lines = self.unsent_lines, []
-                await self.child.stdin.send_all(b"\n".join([*lines, b""]))
+        """Write the queued lines whenever they include a question, and at the end."""
+        await self.writer.run()
         await self.child.stdin.aclose()
 
     async def read_answers(self) -> None:
@@ -106,17 +81,15 @@ class BotConnection:
 
     async def _read_until_failure(self) -> Optional[str]:
         """Return a description of the failure, or None after a normal exit."""
-        partial_line = b""
-        while data := await self.child.stdout.receive_some():
-            if self.is_closing:
-                continue
-            *lines, partial_line = (partial_line + data).split(b"\n")
-            if problem := self._deliver_answers(list(filter(bytes.strip, lines))):
-                return problem
-            if len(partial_line) > MAX_LINE_BYTES:
-                self.last_line = partial_line
-                return f"wrote a line of over {MAX_LINE_BYTES:,} bytes"
-        self.last_line = partial_line or self.last_line
+        reader = LineReader(self.child.stdout, MAX_LINE_BYTES)
+        try:
+            while lines := await reader.receive_lines():
+                if problem := not self.is_closing and self._deliver_answers(lines):
+                    return problem
+        except LineTooLongError as error:
+            self.last_line = error.args[0]
+            return f"wrote a line of over {MAX_LINE_BYTES:,} bytes"
+        self.last_line = reader.partial_line or self.last_line
         with trio.move_on_after(math.inf if self.is_closing else 0.5):
             await self.child.process.wait()
         if (status := self.child.process.returncode) is None:
@@ -126,10 +99,10 @@ class BotConnection:
     def close(self) -> None:
         """Send the remaining messages, and allow `timeout` for the bot to exit."""
         self.is_closing = True
-        self._restart_timeout()
-        self.write_event.set()
+        self.restart_timeout()
+        self.writer.close()
 
-    def _restart_timeout(self) -> None:
+    def restart_timeout(self) -> None:
         is_waiting = self.waiting_players or self.is_closing
         timeout = self.timeout if is_waiting else math.inf
         self.timeout_scope.deadline = trio.current_time() + timeout
@@ -154,8 +127,7 @@ class BotConnection:
         finally:
             for flush in flush_functions:
                 flush()
-        if lines:
-            self._restart_timeout()
+        self.restart_timeout()
         return None
 
     def create_error(self, player: "BotPlayer") -> RunError:
@@ -187,9 +159,7 @@ class BotPlayer(RemotePlayer):
         self.address = f"{self.shoe}/{self.seat}"
 
     def forward_message(self, message: Message) -> None:
-        connection = self.connection
-        line = connection.encode(BotEnvelope(self.address, message))
-        connection.unsent_lines.append(line)
+        self.connection.writer.queue_line(encode_envelope(message, self.address))
 
     def forward_question(self, question: Question) -> None:
         connection, self.question = self.connection, question
@@ -200,8 +170,9 @@ class BotPlayer(RemotePlayer):
             raise ProtocolError("received a question before it had answered the last")
         connection.waiting_players[self.address] = self
         self.is_waiting = True
-        if not connection.write_event.is_set():
-            connection.write_event.set()
+        if len(connection.waiting_players) == 1:
+            connection.restart_timeout()
+        connection.writer.flush()
 
     def forward_answer(self, answer: Answer, line: bytes) -> None:
         self.last_line, self.is_waiting = line, False

@@ -18,9 +18,11 @@ from upcard.protocol.errors import ProtocolError, format_exception, join_alterna
 from upcard.protocol.messages import (
     DEALER,
     DECK,
+    PLAYER,
     TABLE,
     Dealt,
     Message,
+    Question,
     Refused,
     Settled,
     Shuffled,
@@ -49,6 +51,9 @@ class Auditor:
     any order. `expected_hands` is the length of a simulation.
     """
 
+    #: Whether only one actor can send the next message.
+    is_sequential = True
+
     def __init__(
         self,
         terms: Terms,
@@ -62,6 +67,7 @@ class Auditor:
         self.card_tracker = CardTracker(terms.rules)
         self.has_custom_deck = DECK in custom_roles
         self.card_buffer = CardBuffer(terms.rules) if DEALER in custom_roles else None
+        self.is_sequential = self.is_sequential and not self.card_buffer
         self.stacked_cards: tuple[Card, ...] = ()  # that a custom Deck has yet to deal
         self.protocol = ProtocolStateMachine(self.game.conversations, terms.rules.seats)
         #: Its pending messages are the expected ones.
@@ -85,7 +91,7 @@ class Auditor:
             self.card_tracker.check_message_to_player(receiver, message)
 
         actual = sender, receiver, message, line.shoe, line.round
-        if driver.pending and not self.card_buffer:
+        if driver.pending and self.is_sequential:
             expected = driver.pending.popleft()
         else:
             expected = self._select_expected(driver, line)
@@ -128,11 +134,14 @@ class Auditor:
             if self._is_run_over():
                 return "no more messages"
             return f"Shuffle from {TABLE} to {DECK}"
-        dealer = driver.session.actors[DEALER]
-        if dealer.question is None:
-            return "the dealer to take another card"
-        names = join_alternatives(t.__name__ for t in dealer.question.answer_types)
-        return f"{names} from {dealer.player_roles[dealer.seat_index]} to {DEALER}"
+        for role, question in (
+            driver.session.actors[DEALER].list_open_questions().items()
+        ):
+            names = join_alternatives(t.__name__ for t in question.answer_types)
+            return f"{names} from {role} to {DEALER}"
+        if driver.session.table.is_paused:
+            return f"Join from a {PLAYER} to {TABLE}"
+        return "the dealer to take another card"
 
     def list_pending(self) -> list[str]:
         """Return a phrase for each conversation that still waits for a message."""
@@ -143,7 +152,10 @@ class Auditor:
         route = line.sender, line.receiver
         if expected := driver.take_envelope(route):
             return expected
-        is_waiting = driver.session.actors[DEALER].question and not driver.pending
+        is_waiting = driver.session.actors[DEALER].list_open_questions() and not any(
+            isinstance(envelope[2], Question) or self.is_sequential
+            for envelope in driver.pending
+        )
         if line.sender in NON_PLAYER_ROLES:
             is_allowed = self.card_buffer and route == (DEALER, DECK) and not is_waiting
         else:  # the state machine has confirmed that this Player was asked

@@ -125,6 +125,10 @@ class LogWriter:
             totals[seat_index] = total_won = totals[seat_index] + won
             amounts = self._bankroll + total_won, bet, won, total_won
             rows.append((round_index + 1, *map(format_decimal, amounts), *values))
+        self.write_rows(rows)
+
+    def write_rows(self, rows: Iterable[Sequence[object]]) -> None:
+        """Write rows that already have a value for every column."""
         is_default = self._format == LogFormat(self._columns)
         converted_rows = rows if is_default else map(self._convert_row, rows)
         self._output.write(self._format.encode_rows(converted_rows))

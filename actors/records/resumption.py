@@ -1,6 +1,6 @@
 """Continues a saved game: a trace is played again, and a log sets the bankroll."""
 
-from collections import defaultdict, deque
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 from random import Random
@@ -15,7 +15,14 @@ from upcard.actors.records.writer import encode_json, escape_surrogates
 from upcard.actors.runtime.config import RunConfig
 from upcard.actors.runtime.session_tasks import SessionTasks
 from upcard.protocol.errors import InputError, join_alternatives
-from upcard.protocol.messages import Message, Question, Refused, get_player_roles
+from upcard.protocol.messages import (
+    PLAYER,
+    TABLE,
+    Message,
+    Question,
+    Refused,
+    get_player_roles,
+)
 from upcard.protocol.money import format_dollars
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
@@ -30,9 +37,8 @@ class Replay:
     def __init__(self, saved: SavedTrace) -> None:
         self.saved, self._lines = saved, saved.iterate_lines()
         self._next_line = next(self._lines, None)
-        #: By role, an entry for each repeated message that it has yet to handle: the
-        #: saved answer to it, if there is one.
-        self.answers: dict[str, deque[Optional[Message]]] = defaultdict(deque)
+        #: By role, the repeated messages that it has yet to receive.
+        self.repeated_counts: Counter[str] = Counter()
         self.error: Optional[InputError] = None
 
     def check_line(self, line: Line) -> None:
@@ -45,11 +51,9 @@ class Replay:
         if difference := find_difference(line, expected):
             raise self._record_error(number, difference)
         self._next_line = next(self._lines, None)
-        if line.receiver[-1].isdigit():
-            is_answered = self._next_line and isinstance(line.message, Question)
-            answer = self._next_line[1].message if is_answered else None  # type: ignore
-            if answer or not isinstance(line.message, Question):
-                self.answers[line.receiver].append(answer)
+        if line.receiver.startswith(PLAYER):
+            is_open = isinstance(line.message, Question) and not self._next_line
+            self.repeated_counts[line.receiver] += not is_open
 
     def attach_to_tasks(self, tasks: SessionTasks) -> None:
         """Answer the repeated questions in place of the Players of `tasks`."""
@@ -58,12 +62,19 @@ class Replay:
 
     async def _repeat_answer(self, role: str, player: Any, message: Message) -> bool:
         """A Player is told of the repeated rounds, but is asked nothing about them."""
-        if not self.answers[role]:
+        if not self.repeated_counts[role]:
             return True
-        if answer := self.answers[role].popleft():
-            player.send_answer(answer)
+        self.repeated_counts[role] -= 1
+        is_question, messages = isinstance(message, Question), [message]
+        while is_question and self._next_line and self._next_line[1].sender == role:
+            line = self._next_line[1]
+            messages = [line.message]
+            send = (
+                player.send_to_table if line.receiver == TABLE else player.send_answer
+            )
+            send(line.message)
         if hasattr(player, "restore"):  # a person, who is shown nothing
-            player.restore(answer or message)
+            player.restore(messages[0])
             return False
         return not isinstance(message, (Question, Refused))
 

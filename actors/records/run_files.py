@@ -30,7 +30,8 @@ class RunFiles(ExitStack):
     ) -> None:
         super().__init__()
         paths = {"log": log_path, "trace": trace_path}
-        resumable = paths if config.terms.bankroll and not continued else ()
+        resumable = paths if config.terms.bankroll and not continued else {}
+        resumable = {} if config.terms.is_shared else resumable
         check_outputs(paths, overwrite, config.list_input_paths(), continued, resumable)
         self.config, self.log_path, self.trace_path = config, log_path, trace_path
         self.would_replace = any(

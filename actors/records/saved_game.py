@@ -76,6 +76,8 @@ def _load_trace(path: FilePath, game: Game[Any]) -> SavedTrace:
     with open_trace(path) as trace:
         if trace.game.name != game.name or trace.header.terms.bankroll is None:
             raise InputError(f"{path}: is not the trace of a game of {game.name}")
+        if trace.header.terms.is_shared:
+            raise InputError(f"{path}: is a server's trace, which cannot be resumed")
         if problem := check_trace(path).problem:
             raise InputError(problem)
         message_count, round_count, quit_index = 0, 0, None

@@ -44,7 +44,9 @@ class Selection:
 
     def iterate_candidates(self, trace: Trace) -> Iterator[Line]:
         """Yield all lines of `trace`, up to the last of `shoes` or `line_numbers`."""
-        shoes, line_numbers = self.shoes, self.line_numbers
+        # Shared tables interleave their shoes.
+        shoes = None if trace.header.terms.is_shared else self.shoes
+        line_numbers = self.line_numbers
         for line in trace:
             if shoes and line.shoe >= shoes.stop:
                 return

@@ -11,9 +11,9 @@ from typing import Optional
 import msgspec
 
 from upcard.actors.files.input import FilePath
-from upcard.actors.records.auditor import Auditor
 from upcard.actors.records.reader import MalformedLineError, Trace, open_trace
 from upcard.actors.records.selection import Selection
+from upcard.actors.records.shared_auditor import create_auditor
 from upcard.actors.records.writer import encode_json
 from upcard.actors.results.reportable import format_repr
 from upcard.actors.runtime.session import get_role_names
@@ -58,7 +58,9 @@ class AuditResult:
 def check_trace(path: FilePath) -> AuditResult:
     """Audit every message, card and payout in the trace at `path`."""
     with open_trace(path) as trace:
-        auditor = Auditor(trace.header.terms, trace.header.house, trace.header.hands)
+        auditor = create_auditor(
+            trace.header.terms, trace.header.house, trace.header.hands
+        )
         message_count, problem, violation = 0, None, None
         lines, invalid_line = iter(trace), None
         recent_lines: deque[NumberedLine] = deque(maxlen=MAX_CONTEXT_LINES)
@@ -155,7 +157,8 @@ def trace_stats(path: FilePath) -> Stats:
     with open_trace(path) as trace:
         roles = set(get_role_names(trace.header.terms.rules.seats))
         sent: Counter[tuple[str, str, str]] = Counter()
-        round_count, last_round = 0, None
+        round_count = 0
+        last_rounds: dict[int, object] = {}  # by table
         for line in trace:
             key = line.sender, line.receiver, type(line.message).__name__
             if key not in sent and not roles.issuperset(key[:2]):
@@ -163,8 +166,8 @@ def trace_stats(path: FilePath) -> Stats:
                 raise MalformedLineError(problem)
             sent[key] += 1
             # A custom Dealer may send several in one round.
-            if key[2] == "Deal" and last_round != (line.shoe, line.round):
-                round_count, last_round = round_count + 1, (line.shoe, line.round)
+            if key[2] == "Deal" and last_rounds.get(line.table) != _get_round(line):
+                round_count, last_rounds[line.table] = round_count + 1, _get_round(line)
         shoe_count = sum(count for key, count in sent.items() if key[2] == "Shuffle")
         return Stats(sent, shoe_count, round_count, bool(trace.end))
 

@@ -105,7 +105,7 @@ class RunConfig:
 
     def list_input_paths(self) -> list[str]:
         """Return the files that define the actors, which a run must not overwrite."""
-        players = self.listed_players or [self.player]
+        players = {id(player): player for player in self.players}.values()
         paths = [path for player in players for path in player.list_input_paths()]
         return self.classes.list_input_paths() + paths
 
@@ -115,7 +115,8 @@ class RunConfig:
         features = {
             f"play {game.name}": not game.create_kernel,
             "run a custom Dealer or Deck": bool(self.classes.get_custom_classes()),
-            "report each seat separately": self.lists_seats,
+            "report each seat separately": self.lists_seats
+            or (self.rules.seats > 1 and "seats" not in game.rulebook.settings),
             "run a custom player or bot": self.is_user_code,
             "vary the bet by a progression": self.player.progression != "flat"
             and self.terms.bankroll is None,
@@ -204,7 +205,8 @@ def resolve_seat_count(
         raise InputError(
             f"gives {len(seats)} players; the limit is {MAX_SEATS}", "seat"
         )
-    is_adjustable = "seats" in get_game(rules.game).rulebook.settings
+    rulebook = get_game(rules.game).rulebook
+    is_adjustable = "seats" in rulebook.settings or rulebook.max_shared_seats > 1
     if rules.seats != len(seats) and (rules.seats > 1 or not is_adjustable):
         problem = f"gives {len(seats)} players, but the rules have {rules.seats} seat"
         raise InputError(problem + "s" * (rules.seats > 1), "seat")

@@ -10,6 +10,7 @@ from upcard.actors.dealer import BaseDealer
 from upcard.actors.game.registry import get_game
 from upcard.actors.player import (
     PlayerFactory,
+    RemotePlayer,
     SeatAssignment,
     create_seated_player,
     find_player_class,
@@ -88,7 +89,9 @@ class Session:
             for seat, (role, factory) in enumerate(zip(player_roles, self.players), 1):
                 send = connect(role, DEALER)
                 assignment = SeatAssignment(terms, self.first_shoe, seat, send)
-                actors[role] = create_seated_player(factory, assignment)
+                player = actors[role] = create_seated_player(factory, assignment)
+                if isinstance(player, RemotePlayer):
+                    player.send_to_table = connect(role, TABLE)
         except (Exception, SystemExit) as error:
             raise self.create_crash_error(role, error)
 

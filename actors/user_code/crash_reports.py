@@ -3,6 +3,7 @@
 import traceback
 from pathlib import Path
 
+import outcome
 import trio
 
 from upcard.protocol.errors import format_exception
@@ -10,7 +11,7 @@ from upcard.protocol.errors import format_exception
 #: The code that calls an actor's handlers, and that they call to send.
 RUNTIME_DIRECTORIES = (
     *(Path(__file__).parents[2] / package for package in ("actors", "protocol")),
-    Path(trio.__file__).parent,
+    *(Path(str(module.__file__)).parent for module in (trio, outcome)),
 )
 
 

@@ -55,9 +55,11 @@ def _summarize_open_round(message: messages.OpenRound) -> str:
     parts = [f"round {message.round}"]
     if message.new_shoe:
         parts.append("new shoe")
-    parts += [
-        f"funds {format_dollars(cents)}" for cents in message.funds if cents is not None
-    ]
+    funds = message.funds
+    if message.seats is not None:
+        parts.append(f"seats {' '.join(map(str, message.seats))}")
+        funds = tuple(f for n, f in enumerate(funds, 1) if n in message.seats)
+    parts += [f"funds {format_dollars(cents)}" for cents in funds if cents is not None]
     return ", ".join(parts)
 
 
@@ -84,12 +86,13 @@ def _summarize_blackjack_result(result: blackjack.Settled) -> str:
             for each in hands
         )
         insurance = f" (insurance {score.side_bet})" if score.side_bet else ""
-        parts.append(f"{cards}: {_format_score(score)}{insurance}")
+        if hands:
+            parts.append(f"{cards}: {_format_score(score)}{insurance}")
     return "; ".join(parts)
 
 
 def _summarize_bac_result(result: bac.Settled) -> str:
-    scores = "".join(map(_format_score, result.scores))
+    scores = ", ".join(_format_score(s) for s in result.scores if s != messages.ABSENT)
     return f"player {result.player}, banker {result.banker}: {result.winner}; {scores}"
 
 
@@ -103,6 +106,9 @@ SUMMARIZERS: dict[type, Callable[[Any], str]] = {
     messages.Reshuffled: lambda m: "in mid-round" if m.mid_round else "",
     messages.BetRequest: _summarize_bet_request,
     messages.Leave: lambda m: f"#{m.number}",
+    messages.Timeout: lambda m: f"#{m.number}",
+    messages.Join: lambda m: str(m.name),
+    messages.Depart: lambda m: str(m.reason),
     messages.Refused: lambda m: str(m.reason),
     messages.Close: lambda m: str(m.ending),
     blackjack.Bet: _summarize_blackjack_bet,

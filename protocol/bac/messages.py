@@ -20,13 +20,19 @@ class Bet(messages.Bet):
         return f"a bet is on {join_alternatives(SIDES)}, not {quote_value(self.side)}"
 
 
-class Settled(messages.Settled):
-    """The result of a round: the side bet on, both hands and the winner."""
+class Settled(messages.Settled, omit_defaults=True):
+    """The result of a round: the side bet on, both hands and the winner. With several
+    seats, `bet_on` is the first bet's side, and `sides` has each seat's or is empty.
+    """
 
     bet_on: str
     player: Hand
     banker: Hand
     winner: str
+    sides: tuple[str, ...] = ()
+
+    def get_side(self, seat_index: int) -> str:
+        return self.sides[seat_index] if self.sides else self.bet_on
 
 
 #: Bac has no decisions after the bet, so it adds no transitions.

@@ -7,6 +7,7 @@ from upcard.protocol.cards import Card
 from upcard.protocol.money import compute_exact_payout, compute_payout
 from upcard.protocol.parsing import parse_ratio
 from upcard.protocol.rules import SHOE_SETTINGS, Payout, Rulebook, Setting
+from upcard.protocol.terms import MAX_SEATS
 
 PLAYER, BANKER, TIE = "player", "banker", "tie"
 SIDES = (PLAYER, BANKER, TIE)
@@ -32,6 +33,11 @@ class Rules(rules.Rules, tag="bac"):
     banker_pays: str
     tie_pays: str
     on_tie: Literal["lose", "push"]
+
+    @property
+    def max_hands_per_shoe(self) -> int:
+        """An upper bound: a round uses at least four cards."""
+        return ((self.shoe_size - self.reshuffle_below) // 4 + 1) * self.seats
 
     def list_payouts(self, bet: int) -> list[Payout]:
         return [
@@ -121,4 +127,5 @@ RULEBOOK = Rulebook(
             "on-tie": "push",
         },
     },
+    max_shared_seats=MAX_SEATS,
 )

@@ -34,7 +34,6 @@ CONVERSATIONS = build_conversations(
     # When only one bet amount is possible, the Dealer sends no BetRequest.
     ("idle", DEALER, Offer, "offered"),
     ("idle", DEALER, Turn, "deciding"),
-    ("idle", DEALER, Settled, "idle"),
 )
 
 

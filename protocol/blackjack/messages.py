@@ -4,7 +4,7 @@ from typing import Literal, Optional
 
 from upcard.protocol import messages
 from upcard.protocol.blackjack.hand import Hand
-from upcard.protocol.blackjack.rules import FinishedHand
+from upcard.protocol.blackjack.rules import STAND, FinishedHand
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import join_alternatives, quote_value
 from upcard.protocol.messages import MAX_TRUE_COUNT, Answer, Question
@@ -77,6 +77,9 @@ class Turn(Question):
             legal_moves = join_alternatives(self.moves)
             return f"you may {legal_moves} now, not {quote_value(answer.move)}"
         return None
+
+    def create_default_answer(self) -> Answer:
+        return Decision(self.number, STAND)
 
 
 class Settled(messages.Settled):

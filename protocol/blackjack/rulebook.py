@@ -94,4 +94,5 @@ RULEBOOK = Rulebook(
         | {"decks": 1, "penetration": "50%", "soft-17": "hit", "blackjack-pays": "6:5"},
     },
     Notation("casino", "6D H17 DAS LS 4.5/6", parse_notation, format_notation),
+    max_shared_seats=MAX_SEATS,
 )

@@ -107,7 +107,7 @@ def test_broke_seat_bets_nothing_while_the_others_continue():
         ("simulate blackjack --seat basic --seat basic --seats 3", "have 3 seats"),
         ("simulate blackjack" + " --seat basic" * 8, "the limit is 7"),
         ("simulate blackjack --seat careful.py:Careful", "player:careful.py:Careful"),
-        ("simulate bac --seat banker --seat tie", "the rules have 1 seat"),
+        ("simulate bac" + " --seat tie" * 8, "the limit is 7"),
         ("play blackjack --seat basic", "needs at least one human"),
         (f"simulate blackjack {BOT_SEAT} --log bot.py --overwrite", "is an input"),
     ],

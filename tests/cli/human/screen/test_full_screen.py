@@ -206,13 +206,14 @@ def test_suspend_restores_terminal_until_process_continues(open_terminal):
 
 def test_crash_restores_terminal_before_error_is_printed(open_terminal):
     Path("faulty.py").write_text(
-        "from upcard.actors.blackjack import Player\n"
-        "class Faulty(Player):\n"
-        "    def on_turn(self, turn):\n"
-        "        raise ValueError('faulty move')\n"
+        "from upcard.actors.blackjack import Dealer\n"
+        "class Faulty(Dealer):\n"
+        "    def on_answer(self, answer, sender):\n"
+        "        if hasattr(answer, 'move'):\n"
+        "            raise ValueError('faulty move')\n"
+        "        super().on_answer(answer, sender)\n"
     )
-    seats = "--seat human --seat player:faulty.py:Faulty"
-    terminal = open_terminal(f"play blackjack {seats} --cards T,T,9,5,5,K")
+    terminal = open_terminal("play blackjack --dealer faulty.py:Faulty --cards T,9,5,K")
     terminal.wait_for_text("Your move")
     terminal.send_keys("s")
     assert terminal.wait_for_exit() == 1
