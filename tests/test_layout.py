@@ -14,7 +14,7 @@ ROOT = Path(__file__).parent.parent
 LAYERS = [
     "cli",
     "actors.testing",
-    "actors.floor actors.play actors.environment",
+    "actors.floor actors.network actors.play actors.environment",
     "actors.blackjack actors.bac actors.bot",
     "actors.strategy",
     "actors.records",

@@ -14,6 +14,8 @@ which the games differ in `cli/options/games.py`.
 #: In the order that `upcard --help` lists them.
 COMMAND_SUMMARIES = {
     "play": "Play at the terminal.",
+    "serve": "Run shared tables, or a class tournament.",
+    "join": "Take a seat at a shared table.",
     "simulate": "Estimate the return of a bet.",
     "solve": "Compute exact returns without simulation.",
     "indices": "Generate a card counter's indices for any rules.",

@@ -10,6 +10,7 @@ from upcard.cli.terminal import escape_text, get_console, print_output
 from upcard.cli.views.document import ChartCell, Document, TextTable
 
 if TYPE_CHECKING:
+    from rich.table import Table as RichTable
     from rich.text import Text
 
 METADATA_LABEL_WIDTH = 8
@@ -50,6 +51,14 @@ def _print_metadata_entry(label: str, value: str) -> None:
 
 
 def print_table(table: TextTable) -> None:
+    if table.title:
+        print_output((table.title, "bold"))
+    get_console().print(render_table(table))
+    if table.note:
+        print_output((table.note, "dim"))
+
+
+def render_table(table: TextTable) -> "RichTable":
     from rich.table import Table as RichTable
 
     left_padding = 0 if table.is_chart else 2
@@ -67,11 +76,7 @@ def print_table(table: TextTable) -> None:
             )
     for row in table.rows:
         rich_table.add_row(*map(_render_cell, row))
-    if table.title:
-        print_output((table.title, "bold"))
-    get_console().print(rich_table)
-    if table.note:
-        print_output((table.note, "dim"))
+    return rich_table
 
 
 def _render_cell(cell: Union[str, ChartCell]) -> "Text":

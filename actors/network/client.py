@@ -1,0 +1,370 @@
+"""A client of a shared table: it runs one Player, and reconnects by itself."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Optional
+
+import msgspec
+import trio
+
+from upcard.actors.actor import handle_message, run_actor
+from upcard.actors.game.player_specs import PlayerSpec
+from upcard.actors.game.registry import UnknownGameError, get_game, resolve_rules
+from upcard.actors.player import RemotePlayer, SeatAssignment, create_seated_player
+from upcard.actors.runtime.config import AnyPlayer, resolve_player
+from upcard.actors.runtime.line_stream import LineReader, LineTooLongError, LineWriter
+from upcard.actors.runtime.session_tasks import FilteredInbox
+from upcard.actors.runtime.tasks import make_blocking, open_nursery, require_trio
+from upcard.actors.user_code.crash_reports import describe_crash
+from upcard.protocol import wire
+from upcard.protocol.conversation import list_message_types
+from upcard.protocol.errors import ProtocolError, RunError, quote_value
+from upcard.protocol.messages import (
+    Answer,
+    Close,
+    Depart,
+    Ending,
+    Join,
+    Message,
+    Question,
+    Refused,
+    Timeout,
+    get_player_role,
+    get_player_roles,
+)
+from upcard.protocol.terms import Terms, resolve_seed
+from upcard.protocol.trace import (
+    DECODE_ERRORS,
+    MAX_LINE_BYTES,
+    Line,
+    build_union,
+    narrow_field,
+)
+
+#: The seconds of silence after which a connection is lost. The server pings sooner.
+SILENCE_SECONDS = 30.0
+#: The seconds for which a client tries to reconnect, and between attempts.
+RECONNECT_SECONDS, RETRY_SECONDS = 30.0, 0.25
+#: The most messages that may wait for the Player.
+MAX_BACKLOG = 10_000
+
+StreamOpener = Callable[[], Awaitable[trio.abc.Stream]]
+
+
+class ConnectionLost(RunError):
+    """The server cannot be reached."""
+
+
+@dataclass(frozen=True)
+class ClientResult:
+    """Why the game ended, this player's `standing`, and the best ones at that time."""
+
+    ending: Ending
+    standing: wire.Standing
+    leaders: tuple[wire.Standing, ...]
+
+    def as_dict(self) -> dict[str, object]:
+        return {
+            "ending": self.ending,
+            "standing": self.standing,
+            "leaders": self.leaders,
+        }
+
+
+class Client:
+    """After `connect`, `welcome` describes the seat. The server is not trusted."""
+
+    def __init__(
+        self,
+        invitation: wire.Invitation,
+        name: str,
+        open_stream: Optional[StreamOpener] = None,
+    ) -> None:
+        self.invitation, self.name = invitation, wire.validate_name(name)
+        self._open_stream = open_stream or partial(
+            trio.open_tcp_stream, invitation.host, invitation.port
+        )
+        self.on_event: Callable[[wire.Event], None] = lambda event: None
+        #: Called with each new `welcome`, and with None when a connection is lost.
+        self.on_connection: Callable[[Optional[wire.Welcome]], None] = lambda _: None
+        self._stream: Optional[trio.abc.Stream] = None
+        self._outbox, self._inbox = trio.open_memory_channel[Message](MAX_BACKLOG)
+        #: The number of the open question, and any answer that has been sent for it.
+        self._open_number: Optional[int] = None
+        self._answer: Optional[Message] = None
+        self._question_scope = trio.CancelScope()
+        self._standings: Optional[wire.Standings] = None
+        self._ending: Optional[Ending] = None
+
+    @property
+    def terms(self) -> Terms:
+        return self.welcome.terms.replace()  # the decoder's is a per-game subclass
+
+    async def connect(self) -> None:
+        """Raises `ConnectionLost`, or `RunError` if the server rejects the client."""
+        invitation, lines = self.invitation, []
+        await self._close_stream()
+        try:
+            with trio.move_on_after(SILENCE_SECONDS):
+                self._stream = stream = await self._open_stream()
+                self._reader = LineReader(stream, MAX_LINE_BYTES)
+                handshake = wire.Handshake(
+                    wire.PROTOCOL_VERSION, invitation.code, self.name, invitation.token
+                )
+                await stream.send_all(wire.encode_envelope(handshake) + b"\n")
+                lines = await self._receive_lines()
+        except (OSError, UnicodeError, trio.BrokenResourceError):
+            pass
+        if not lines:
+            raise ConnectionLost(f"no Upcard server answers at {invitation.address}")
+        self.welcome, self._decode = _decode_welcome(lines[0])
+        self.invitation = replace(invitation, token=self.welcome.token)
+        self._writer, self._unread_lines = LineWriter(stream), lines[1:]
+
+    async def close(self) -> None:
+        """Give up the seat, unless the game is over."""
+        with trio.move_on_after(1) as scope:
+            scope.shield = True
+            if self._stream and not self._ending and hasattr(self, "_writer"):
+                self._writer = LineWriter(self._stream)
+                self.send_message(wire.Quit())
+                self._writer.close()
+                await self._writer.run()
+        await self._close_stream()
+
+    async def _close_stream(self) -> None:
+        stream, self._stream = self._stream, None
+        if stream:
+            await trio.aclose_forcefully(stream)
+
+    def send_message(self, message: Message) -> None:
+        if isinstance(message, Answer) and message.number == self._open_number:
+            self._answer = message
+        address = f"{self.welcome.table}/{self.welcome.seat}"
+        self._writer.send_line(wire.encode_envelope(message, address))
+
+    async def play(self, spec: PlayerSpec) -> ClientResult:
+        """Play until the server ends the game. Raises `RunError` on a failure."""
+        async with spec.open_factory(self.terms.rules) as factory:
+            async with open_nursery() as self._nursery:
+                self._is_person = spec.is_person
+                self._nursery.start_soon(self._run_player, factory)
+                await self._read_with_reconnection()
+                self._outbox.close()
+        if not (self._ending and self._standings):
+            raise ProtocolError("the server closed the game without its standings")
+        return ClientResult(self._ending, self._standings.own, self._standings.leaders)
+
+    async def _run_player(self, factory: Any) -> None:
+        player: Any = None
+        # The seed is only for the Player's own `random`.
+        terms = self.terms.replace(seed=resolve_seed(None))
+        welcome = self.welcome
+        try:
+            player = create_seated_player(
+                factory,
+                SeatAssignment(terms, welcome.table, welcome.seat, self.send_message),
+            )
+            if isinstance(player, RemotePlayer):
+                player.fail = lambda error: self._nursery.start_soon(
+                    _raise_error, error
+                )
+            inbox = FilteredInbox(self._inbox, partial(self._is_current, player))
+            if not self._is_person:
+                return await run_actor(player, inbox)
+            async for message in inbox:
+                with trio.CancelScope() as scope:
+                    if isinstance(message, (Question, Depart)):
+                        self._question_scope = scope
+                    await handle_message(player, message)
+        except BrokenPipeError:
+            raise
+        except (Exception, SystemExit) as error:
+            if isinstance(error, RunError):
+                raise type(error)(f"the player {error.problem}") from error
+            raise RunError(f"the player {describe_crash(player, error)}") from error
+
+    async def _is_current(self, player: object, message: Message) -> bool:
+        """A Player is not asked a question that has already timed out."""
+        if not isinstance(message, Question):
+            return True
+        while isinstance(player, RemotePlayer) and player.is_waiting:
+            await trio.sleep(0.005)  # a bot takes one question at a time
+        return message.number == self._open_number
+
+    async def _read_with_reconnection(self) -> None:
+        while True:
+            async with open_nursery() as nursery:
+                nursery.start_soon(self._writer.run)
+                lines = self._unread_lines
+                while True:
+                    for line in lines:
+                        self._handle_line(line)
+                    if self._ending or not (lines := await self._receive_lines()):
+                        break
+                nursery.cancel_scope.cancel()
+            if self._ending:
+                return
+            self.on_connection(None)
+            await self._reconnect()
+            self.on_connection(self.welcome)
+
+    async def _reconnect(self) -> None:
+        previous = self.welcome
+        with trio.move_on_after(RECONNECT_SECONDS):
+            while True:
+                await trio.sleep(RETRY_SECONDS)
+                try:
+                    await self.connect()
+                except ConnectionLost:
+                    continue
+                if (self.welcome.seat, self.welcome.terms.replace()) == (
+                    previous.seat,
+                    previous.terms.replace(),
+                ):
+                    return
+                break
+        await self._close_stream()
+        raise ConnectionLost(
+            f"lost the connection. To reclaim the seat: upcard join {self.invitation}"
+        )
+
+    async def _receive_lines(self) -> list[bytes]:
+        try:
+            with trio.move_on_after(SILENCE_SECONDS):
+                return await self._reader.receive_lines()
+        except LineTooLongError:
+            raise ProtocolError("the server sent a line that is too long") from None
+        return []
+
+    def _handle_line(self, line: bytes) -> None:
+        try:
+            self._handle_message(self._decode(line).message)
+        except trio.WouldBlock:
+            raise RunError(f"the player is {MAX_BACKLOG:,} messages behind") from None
+        except (*DECODE_ERRORS, LookupError, ValueError, TypeError) as error:
+            raise _create_invalid_line_error(error) from None
+
+    def _handle_message(self, message: Message) -> None:
+        if isinstance(message, wire.Rejected):
+            raise _create_rejection_error(message)
+        if isinstance(message, wire.Event):
+            self._handle_event(message)
+        elif isinstance(message, wire.Standings):
+            self._standings = message
+        elif isinstance(message, Question) and message.number == self._open_number:
+            if self._answer:  # it was lost with the last connection
+                self.send_message(self._answer)
+        elif not isinstance(message, wire.Ping):
+            if isinstance(message, (Question, Close)):
+                self._close_question()
+            if isinstance(message, Question):
+                self._open_number = message.number
+            elif isinstance(message, Refused) and message.times:
+                self._open_number = self._answer = None  # it is asked again
+            elif isinstance(message, Close):
+                self._ending = message.ending
+            self._outbox.send_nowait(message)
+
+    def _handle_event(self, event: wire.Event) -> None:
+        line, message = event.line, event.line.message
+        roles = {"table", "dealer", *get_player_roles(self.welcome.terms.rules.seats)}
+        if not {line.sender, line.receiver} <= roles:
+            raise ValueError("an event names an unknown actor")
+        if isinstance(message, Join):
+            wire.validate_name(message.name)
+        self.on_event(event)
+        if line.sender == get_player_role(self.welcome.seat):
+            if isinstance(message, Timeout) and message.number == self._open_number:
+                self._close_question()
+            elif isinstance(message, Depart) and message.reason == wire.TIMED_OUT:
+                if self._is_person:  # who may have left the keyboard
+                    self._close_question()
+                    self._outbox.send_nowait(message)
+
+    def _close_question(self) -> None:
+        self._open_number = self._answer = None
+        self._question_scope.cancel()
+
+
+async def _raise_error(error: BaseException) -> None:
+    raise RunError(f"the player {error}")
+
+
+def _create_rejection_error(message: wire.Rejected) -> RunError:
+    return RunError(f"the server refuses: {quote_value(message.reason, 300)[1:-1]}")
+
+
+def _create_invalid_line_error(error: Exception) -> ProtocolError:
+    return ProtocolError(f"the server sent an invalid message: {str(error)[:200]!r}")
+
+
+def _decode_welcome(line: bytes) -> tuple[wire.Welcome, Callable[[bytes], Any]]:
+    """Return the validated first message, and the decoder for those after it."""
+    try:
+        fields = msgspec.json.decode(line)["message"]
+        if fields["type"] == "Rejected":
+            raise _create_rejection_error(wire.Rejected(str(fields["reason"])))
+        game = get_game(fields["terms"]["rules"]["game"])
+        terms_type = narrow_field(Terms, "rules", game.rulebook.rules_type)
+        welcome_type = narrow_field(wire.Welcome, "terms", terms_type)
+        welcome = wire.create_envelope_decoder([welcome_type]).decode(line).message
+        seat_count = resolve_rules(welcome.terms.rules).seats
+        welcome.terms.validate()
+        for name in [welcome.name, *welcome.names]:
+            wire.validate_name("empty" if name is None else name)
+        if not (
+            welcome.terms.is_shared
+            and 1 <= welcome.seat <= seat_count == len(welcome.names)
+            and welcome.token.isalnum()
+        ):
+            raise ValueError("its seat does not fit its terms")
+    except UnknownGameError as error:
+        raise RunError(f"the server's game is not installed: {error}") from None
+    except (*DECODE_ERRORS, LookupError, ValueError, TypeError) as error:
+        raise _create_invalid_line_error(error) from None
+    message_types = list_message_types(game.conversations)
+    line_type = narrow_field(Line, "message", build_union(message_types))
+    own_types = [
+        each
+        for conversation in game.conversations
+        for _, sender, each, _ in conversation.transitions
+        if (sender, conversation.roles[1]) == ("dealer", "player")
+    ]
+    event_type = narrow_field(wire.Event, "line", line_type)
+    types = [*own_types, event_type, wire.Rejected, wire.Standings, wire.Ping]
+    return welcome, wire.create_envelope_decoder(types).decode
+
+
+@asynccontextmanager
+async def open_client(
+    invitation: str, name: str, open_stream: Optional[StreamOpener] = None
+) -> AsyncIterator[Client]:
+    """Take a seat, and give it up at the end of the block."""
+    require_trio()
+    client = Client(wire.Invitation.parse(invitation), name, open_stream)
+    try:
+        await client.connect()
+        yield client
+    finally:
+        await client.close()
+
+
+async def join_async(
+    invitation: str, player: AnyPlayer = None, *, name: str
+) -> ClientResult:
+    """Play at the server of `invitation` until the game ends, as `name`.
+
+    `player` is a strategy, its name, a Player class or a `Bot`, and runs here.
+    """
+    async with open_client(invitation, name) as client:
+        terms = client.terms
+        spec = resolve_player(player, terms.rules)
+        return await client.play(
+            spec.create_seat(terms.rules, terms.min_bet, None).player
+        )
+
+
+join = make_blocking(join_async)

@@ -1,0 +1,71 @@
+"""`upcard join`: takes a seat at a server's table, as a person or as a program."""
+
+import getpass
+from contextlib import suppress
+from typing import Any, Optional
+
+from upcard.actors.bot import Bot
+from upcard.actors.player import BasePlayer
+from upcard.cli import terminal
+from upcard.cli.options.actor_classes import load_actor_class
+from upcard.cli.options.declaration import (
+    declare_argument,
+    declare_option,
+    is_option_given,
+)
+from upcard.cli.options.output import JSON_OPTION
+from upcard.cli.options.players import BOT_TIMEOUT_OPTION
+from upcard.cli.registration import create_command_group, register_command
+from upcard.protocol.errors import InputError
+
+EXAMPLE = "upcard join upcard://127.0.0.1:2121/CODE --name Ann"
+
+app = create_command_group("join", EXAMPLE)
+
+
+@register_command(app, "join", EXAMPLE)
+def join_table(
+    invitation: str = declare_argument(..., "invitation", "As upcard serve prints it."),
+    name: Optional[str] = declare_option(
+        None, "--name", "NAME", "Shown to the others.  [default: your user name]"
+    ),
+    player: Optional[str] = declare_option(
+        None, "--player", "module:Class", "Let a Python Player class play."
+    ),
+    bot: Optional[str] = declare_option(
+        None, "--bot", "COMMAND", "Let a program that exchanges JSON lines play."
+    ),
+    bot_timeout: float = BOT_TIMEOUT_OPTION,
+    strategy: Optional[str] = declare_option(
+        None, "--strategy", "NAME|FILE", "Let a built-in strategy or a chart play."
+    ),
+    json: bool = JSON_OPTION,
+) -> None:
+    """Join a table of upcard serve. A class, bot or strategy runs on your machine."""
+    from upcard.actors.network import join
+    from upcard.cli.views.printing import print_document, print_json
+    from upcard.cli.views.standings import render_client_result
+
+    sources = list(filter(is_option_given, ["player", "bot", "strategy"]))
+    if len(sources) > 1:
+        raise InputError(f"cannot be used with `{sources[1]}`", sources[0])
+    program: Any = strategy
+    if player is not None:
+        program = load_actor_class(player, BasePlayer, "player")
+    elif bot is not None:
+        program = Bot(bot, bot_timeout)
+        program.parse_arguments()  # before it takes a seat
+    with terminal.redirect_user_output():
+        result = join(
+            invitation, program, name=_get_user_name() if name is None else name
+        )
+    if json:
+        print_json(result.as_dict())
+    else:
+        print_document(render_client_result(result))
+
+
+def _get_user_name() -> str:
+    with suppress(KeyError, ImportError):
+        return getpass.getuser()
+    return "Guest"
