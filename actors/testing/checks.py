@@ -25,6 +25,7 @@ from upcard.actors.runtime.tasks import run_in_thread
 from upcard.actors.testing.dealer_checks import Case, CaseResult
 from upcard.protocol.cards import format_cards
 from upcard.protocol.errors import InputError
+from upcard.protocol.trace import Line
 
 MAX_TIMEOUT_SECONDS = 86_400
 
@@ -37,13 +38,16 @@ class Finding:
     """The result of the check named `scene`. `problem` is None unless it failed.
 
     A check is `skipped` only after another has failed. `case` is the shortest deal
-    found that shows a Dealer's `problem`.
+    found that shows a Dealer's `problem`, and `lines` are the messages of the round
+    that failed. `traceback` is that of a crash in the submission.
     """
 
     scene: str
     problem: Optional[str] = None
     skipped: bool = False
     case: Optional[Case] = field(default=None, repr=False)
+    lines: tuple[Line, ...] = field(default=(), repr=False)
+    traceback: Optional[str] = field(default=None, repr=False)
 
 
 class _UnavailableInput(io.TextIOBase):
