@@ -51,7 +51,8 @@ class Lobby:
         self.is_closing = False
         self.connection_count = self._unseated_count = 0
         self._members_by_token: dict[str, Member] = {}
-        self._leaders: tuple[float, tuple[wire.Standing, ...]] = -math.inf, ()
+        #: The best standings, cached until a round is settled or a member is added.
+        self.leaders: tuple[wire.Standing, ...] = ()
         message_types = list_message_types(get_game(terms.rules.game).conversations)
         answer_types = [each for each in message_types if issubclass(each, Answer)]
         self._decode = wire.create_envelope_decoder(
@@ -65,7 +66,7 @@ class Lobby:
             number += 1
             unique_name = f"{name[: wire.MAX_NAME_LENGTH - 7]} #{number}"
         member = Member(unique_name, self.terms.bankroll or 0)
-        self.members[unique_name.casefold()] = member
+        self.members[unique_name.casefold()], self.leaders = member, ()
         return member
 
     def list_ranking(self) -> list[Member]:
@@ -79,13 +80,10 @@ class Lobby:
         if member.seat:
             member.seat.leave_table(DEPARTURE_REASONS[ending])
         if writer := member.writer:
-            if self._leaders[0] < trio.current_time() - 0.1:  # a table ends together
+            if not self.leaders:
                 leaders = self.list_ranking()[:LEADER_COUNT]
-                standings = tuple(map(Member.compute_standing, leaders))
-                self._leaders = trio.current_time(), standings
-            member.send_message(
-                wire.Standings(member.compute_standing(), self._leaders[1])
-            )
+                self.leaders = tuple(map(Member.compute_standing, leaders))
+            member.send_message(wire.Standings(member.compute_standing(), self.leaders))
             member.send_message(Close(ending), member.seat.address)
             member.writer = None
             writer.close(CLOSING_SECONDS)
@@ -224,6 +222,9 @@ class Lobby:
                 if isinstance(message, wire.Quit):
                     self.finish_member(member, "quit")
                 else:
+                    if not (seat.is_joined or seat.table.is_dealt_in(seat.seat)):
+                        # It has missed cards, and perhaps a shuffle.
+                        member.send_message(Reshuffled(False), seat.address)
                     seat.join_table()
                     if isinstance(message, Answer):
                         seat.receive_answer(message)

@@ -13,6 +13,7 @@ import trio
 
 from upcard.actors.files.input import FilePath
 from upcard.actors.game.registry import get_game, resolve_rules
+from upcard.actors.network.client import RECONNECT_SECONDS
 from upcard.actors.network.lobby import CLOSING_SECONDS, Lobby
 from upcard.actors.network.members import Member
 from upcard.actors.network.shared_table import SharedTable
@@ -147,11 +148,12 @@ class Server:
             return self._is_stopped
         if not all(table.is_closed or table.is_idle for table in tables):
             return False
-        return any(table.is_closed for table in tables) or all(
-            not seat.member or seat.member.is_finished
-            for table in tables
-            for seat in table.client_seats
-        )
+        seats = [seat for table in tables for seat in table.client_seats]
+        members = [s.member for s in seats if s.member and not s.member.is_finished]
+        cutoff_time = trio.current_time() - RECONNECT_SECONDS
+        if any(not m.writer and m.disconnect_time > cutoff_time for m in members):
+            return False  # its client may still be reconnecting
+        return not members or any(table.is_closed for table in tables)
 
     async def _close_tables(self) -> None:
         lobby = self.lobby
@@ -178,14 +180,19 @@ class Server:
             timeout = math.inf if player.is_strategy else self.turn_timeout
             supervisor = partial(LocalSupervisor, factory, timeout)
             house.append((self.lobby.add_member(f"{name} (house)"), supervisor))
-        table = SharedTable(
-            number,
-            self.config.terms,
-            self.turn_timeout,
-            house,
-            self.lobby.finish_member,
-            self._record_line,
-        )
+        try:
+            table = SharedTable(
+                number,
+                self.config.terms,
+                self.turn_timeout,
+                house,
+                self.lobby.finish_member,
+                self._record_line,
+            )
+        except RunError as error:  # from a constructor; any other tables play on
+            self.max_tables, self._error = number - 1, self._error or error
+            self._is_stopped |= not self.max_tables
+            return None
         self._unstarted_tables.append(table)
         return table
 
@@ -211,7 +218,7 @@ class Server:
             self._lines.append(line)
         if not (isinstance(result, Settled) and line.receiver == TABLE):
             return
-        self._keeps_old_files = False
+        self._keeps_old_files, self.lobby.leaders = False, ()
         for index, (member, score) in enumerate(zip(members, result.scores)):
             if self._log_writer and member and score != ABSENT:
                 amounts = member.funds, score.bet, score.won, member.net_cents

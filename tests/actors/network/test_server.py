@@ -343,6 +343,71 @@ async def test_seat_that_was_given_up_goes_to_a_new_bankroll(autojump_clock):
         assert (await harness.stop())["A"].net_cents == -500
 
 
+async def test_free_seats_are_assigned_during_a_round(autojump_clock):
+    async with open_server(seats=3, tables=1, turn_timeout=60) as harness:
+        for client in [await harness.connect(name) for name in "ABC"][1:]:
+            await client.send("Quit")
+        await trio.sleep(1)
+        for name, seat in ("D", 2), ("E", 3):
+            assert (await harness.connect(name)).welcome.get("seat") == seat
+            await trio.sleep(1)
+
+
+@pytest.mark.parametrize("delay, reply", [(5, "Welcome"), (31, "Rejected")])
+async def test_last_table_waits_for_a_reconnection(autojump_clock, delay, reply):
+    async with open_server(seats=1, hands=3) as harness:
+        dropped = await harness.connect("A")
+        await dropped.stream.aclose()
+        assert (await harness.play()).standing.rounds == 3
+        await trio.sleep(delay)
+        client = await harness.connect("A", token=dropped.welcome["token"])
+        assert client.welcome["type"] == reply
+
+
+async def test_leaders_include_the_last_round(autojump_clock):
+    async with open_server(hands=20) as harness:
+        await (await harness.connect("Quitter")).send("Quit")
+        result = await harness.play()
+    assert result.standing.rounds == 20 and result.standing in result.leaders
+
+
+async def test_resumed_client_is_told_to_reset_its_count(autojump_clock):
+    async with open_server() as harness:
+        silent = await harness.connect("Silent")
+        await trio.sleep(5)
+        await silent.expect("BetRequest"), await silent.expect("BetRequest")
+        await silent.send("Resume")
+        silent.received.clear()
+        await silent.expect("BetRequest")
+        assert {"type": "Reshuffled", "mid_round": False} in silent.received
+
+
+async def test_table_that_cannot_open_does_not_stop_the_others(autojump_clock):
+    class SingleTablePlayer(blackjack.Player):
+        def __init__(self):
+            assert self.shoe == 1
+
+        async def decide(self, turn):
+            return "stand"
+
+    with pytest.raises(RunError, match="player1 crashed"):
+        options = {"seats": 2, "house_players": [SingleTablePlayer]}
+        async with open_server(**options) as harness:
+            seated = await harness.connect("A")
+            assert (await harness.connect("B")).welcome["type"] == "Rejected"
+            await seated.answer(await seated.expect("BetRequest"))
+            await seated.expect("Settled")
+    assert seated.received[-1]["type"] == "Settled"
+
+
+async def test_server_fails_if_its_first_table_cannot_open(autojump_clock):
+    with pytest.raises(RunError, match="ZeroDivisionError"):
+        async with open_server(house_players=[lambda: 1 / 0]) as harness:
+            await harness.connect()
+            await trio.sleep(1)
+            pytest.fail("the server is still running")
+
+
 async def test_server_listens_on_loopback_with_a_long_seed(autojump_clock):
     seeds = []
     for _ in range(4):
