@@ -62,7 +62,7 @@ class Session:
         """Fill in `actors`, which know each other only as send functions."""
         connect = connector
         if self.interceptor:
-            connect = partial(self._connect_intercepted, connector)
+            connect = partial(self.connect_intercepted, connector)
         terms, actors = self.terms, self.actors
         actors[TABLE] = self.table = Table(
             terms,
@@ -95,7 +95,7 @@ class Session:
         except (Exception, SystemExit) as error:
             raise self.create_crash_error(role, error)
 
-    def _connect_intercepted(
+    def connect_intercepted(
         self, connector: Connector, sender: str, receiver: str
     ) -> Send:
         assert self.interceptor

@@ -1,16 +1,18 @@
 """The test kit, for Upcard's actors and for users'. See docs/testing.md."""
 
 from upcard.actors.testing.checks import Finding
-from upcard.actors.testing.conformance import check_player, examine
+from upcard.actors.testing.conformance import check_player, check_player_async, examine
 from upcard.actors.testing.faults import Crash, Delay, Drop, Duplicate
 from upcard.actors.testing.grading import (
     check_dealer,
+    check_dealer_async,
     check_deck,
+    check_deck_async,
     examine_dealer,
     examine_deck,
 )
 from upcard.actors.testing.probes import Probe, stage
-from upcard.actors.testing.rehearsal import Rehearsal, rehearse
+from upcard.actors.testing.rehearsal import Rehearsal, rehearse, rehearse_async
 from upcard.actors.testing.scripts import scripted, stacked
 from upcard.actors.testing.solo import Sent, Solo
 
@@ -25,12 +27,16 @@ __all__ = [
     "Sent",
     "Solo",
     "check_dealer",
+    "check_dealer_async",
     "check_deck",
+    "check_deck_async",
     "check_player",
+    "check_player_async",
     "examine",
     "examine_dealer",
     "examine_deck",
     "rehearse",
+    "rehearse_async",
     "scripted",
     "stacked",
     "stage",

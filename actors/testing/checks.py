@@ -2,6 +2,7 @@
 
 import io
 import os
+import pdb
 import sys
 from collections.abc import (
     AsyncIterator,
@@ -12,7 +13,7 @@ from collections.abc import (
     Sequence,
 )
 from contextlib import ExitStack, asynccontextmanager, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NoReturn, Optional, TextIO, Union, cast
 
@@ -23,14 +24,22 @@ from upcard.actors.floor.workers.processes import ProcessWorker, WorkerDiedError
 from upcard.actors.floor.workers.serialization import serialize_job
 from upcard.actors.runtime.tasks import run_in_thread
 from upcard.actors.testing.dealer_checks import Case, CaseResult
+from upcard.actors.testing.event_loops import call_outside_trio
+from upcard.actors.user_code.crash_reports import format_traceback
 from upcard.protocol.cards import format_cards
-from upcard.protocol.errors import InputError
+from upcard.protocol.errors import InputError, RunError, UpcardError
 from upcard.protocol.trace import Line
 
 MAX_TIMEOUT_SECONDS = 86_400
 
-#: Returns None if it passes, or else the problem, which a `CaseResult` may hold.
-Check = Callable[[], Union[None, str, CaseResult]]
+BREAKPOINT_PROBLEM = (
+    "reached breakpoint(), but this check has no terminal. To debug a Dealer, check "
+    "one deal with --cards; a Player, check it alone in a terminal; and any class, "
+    "call check_dealer, check_deck or check_player from a script"
+)
+
+#: Returns None if it passes, or else the problem, which a result object may hold.
+Check = Callable[[], Union[None, str, CaseResult, "Finding"]]
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,29 @@ class Finding:
     case: Optional[Case] = field(default=None, repr=False)
     lines: tuple[Line, ...] = field(default=(), repr=False)
     traceback: Optional[str] = field(default=None, repr=False)
+
+
+def create_finding(error: UpcardError) -> Finding:
+    """Return an unnamed finding for `error`, with the messages of its round."""
+    lines: Sequence[Line] = ()
+    if isinstance(error, RunError):
+        lines = error.lines
+        if location := error.location:
+            lines = select_round(lines, location.shoe, location.round)
+    problem = error.problem if isinstance(error, InputError) else str(error)
+    return Finding("", problem, lines=tuple(lines), traceback=format_traceback(error))
+
+
+def select_round(lines: Iterable[Line], shoe: int, round: int) -> tuple[Line, ...]:
+    return tuple(line for line in lines if (line.shoe, line.round) == (shoe, round))
+
+
+class _BreakpointReached(BaseException):
+    """A check started the debugger in a process that has no terminal."""
+
+
+def _raise_breakpoint(*args: object, **kwargs: object) -> NoReturn:
+    raise _BreakpointReached
 
 
 class _UnavailableInput(io.TextIOBase):
@@ -68,10 +100,14 @@ class _CheckJob:
     async def open(self) -> AsyncIterator[Worker[Any]]:
         async def run_check(check_range: ShoeRange) -> Any:
             # In a thread, because a check runs its own event loop.
-            return await run_in_thread(self.checks[check_range.first])
+            try:
+                return await run_in_thread(self.checks[check_range.first])
+            except _BreakpointReached:
+                return BREAKPOINT_PROBLEM
 
         # The process runs only this job, so the streams are never restored.
         sys.stdin = cast(TextIO, _UnavailableInput())
+        pdb.set_trace = _raise_breakpoint  # which `breakpoint` calls
         if self.discard_output:
             sys.stdout = open(os.devnull, "w", encoding="utf-8")
         yield run_check
@@ -86,13 +122,16 @@ def run_checks(
     timeout: Optional[float],
     discard_output: bool,
     is_skipped: Callable[[str, list[str]], bool],
+    allows_debugger: bool = True,
 ) -> Iterator[Finding]:
     """Yield a finding for each of `checks`. `is_skipped` takes the name of a check,
     and the names of those that have failed.
 
     With a `timeout`, the checks run in another process, and each has that many seconds.
     What they print then goes to standard error, unless `discard_output` is true. After
-    a check hangs or ends the process, the others are skipped.
+    a check hangs or ends the process, the others are skipped. A check that reaches a
+    breakpoint is repeated in this process, with no timeout, if its output is shown and
+    `allows_debugger` is true.
     """
     functions = list(checks.values())
     failed_names: list[str] = []
@@ -111,15 +150,19 @@ def run_checks(
                 yield Finding(name, skipped=True)
                 continue
             try:
-                result = function()
+                result = call_outside_trio(function)
+                if result == BREAKPOINT_PROBLEM:
+                    if allows_debugger and not discard_output:
+                        result = call_outside_trio(checks[name])
             except _CheckAborted as error:
                 result, is_aborted = str(error), True
-            if result:
-                failed_names.append(name)
             if isinstance(result, CaseResult):
-                yield Finding(name, result.problem, case=result.case)
-            else:
-                yield Finding(name, result)
+                result = Finding(name, result.problem, case=result.case)
+            elif not isinstance(result, Finding):
+                result = Finding(name, result)
+            if result.problem:
+                failed_names.append(name)
+            yield replace(result, scene=name)
 
 
 async def _run_in_process(
@@ -137,7 +180,7 @@ async def _run_in_process(
 
 def assert_no_problems(findings: Iterable[Finding]) -> None:
     """Raise an `AssertionError` that lists every problem, if there is any."""
-    problems = []
+    problems, tracebacks = [], []
     for finding in findings:
         if finding.problem:
             problems.append(f"{finding.scene}: {finding.problem}")
@@ -146,5 +189,7 @@ def assert_no_problems(findings: Iterable[Finding]) -> None:
                 f"  cards {format_cards(case.cards)!r}, answers {list(case.answers)}, "
                 f"bet {case.bet}, bankroll {case.bankroll}"
             )
+        if finding.traceback and finding.traceback not in tracebacks:
+            tracebacks.append(finding.traceback)
     if problems:
-        raise AssertionError("\n".join(problems))
+        raise AssertionError("\n".join(problems + tracebacks))

@@ -1,50 +1,82 @@
 """Tests a Deck through its messages, without assuming any particular card order."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from math import sqrt
+import math
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count
 from random import Random
 from typing import Optional
 
 from upcard.actors.deck import find_card_difference
 from upcard.actors.runtime.actor_classes import ActorClasses
-from upcard.actors.testing.dealer_checks import generate_cases, run_case
+from upcard.actors.testing.rehearsal import rehearse
 from upcard.actors.testing.solo import Solo
+from upcard.actors.user_code.crash_reports import describe_crash
 from upcard.protocol.cards import FULL_DECK, Card, format_cards
-from upcard.protocol.messages import DECK, Deal, Shuffle, list_cards
+from upcard.protocol.errors import RunError
+from upcard.protocol.messages import DEALER, DECK, TABLE, Deal, Shuffle, list_cards
 from upcard.protocol.rules import Rules
 from upcard.protocol.terms import Terms
+from upcard.protocol.trace import Line
 
-#: Standard deviations at which a shuffle is biased. A normal tail is then 1e-12.
-MAX_Z_SCORE = 7.0
+#: The probability with which a uniform shuffle may fail the test for bias.
+FALSE_ALARM_RATE = 1e-4
+#: The probability below which a part of the sample is enough to fail.
+EARLY_FALSE_ALARM_RATE = 1e-10
 
-#: Cards dealt per bias test: 3,000 shuffles of one deck.
-BIAS_CARD_COUNT = 3000 * 52
+#: The cards dealt in the test for bias, unless that would exceed the processor time.
+BIAS_CARD_COUNT, MAX_BIAS_SECONDS = 1_500_000, 6.0
+#: The fewest shoes on which the statistics are valid.
+MIN_SHOE_COUNT = 500
+
+#: With more decks, the copies of a card hide a mistake in a single swap.
+MAX_SENSITIVE_DECKS = 2
+
+CARD_INDICES = {card: index for index, card in enumerate(FULL_DECK)}
 
 
 def deal_shoes(
     classes: ActorClasses, rules: Rules, seed: int, shoes: Iterable[int]
 ) -> Iterator[tuple[Card, ...]]:
-    """Yield all cards of each of `shoes`, as one instance of the Deck deals them."""
+    """Yield all cards of each of `shoes`, as one instance of the Deck deals them.
+
+    Raises `RunError`, with the shoe's messages, for a crash or a wrong set of cards.
+    """
     deck = Solo(DECK, Terms(rules, seed), deck=classes.deck_class)
-    for shoe in shoes:
-        deck.tell(Shuffle(shoe))
-        replies = deck.tell(Deal(rules.shoe_size))
-        yield tuple(card for sent in replies for card in list_cards(sent.message))
+    expected, deal = FULL_DECK * rules.decks, Deal(rules.shoe_size)
+    for index, shoe in enumerate(shoes):
+        lines: list[Line] = []
+        try:
+            for sender, message in [(TABLE, Shuffle(shoe)), (DEALER, deal)]:
+                lines.append(Line(1, shoe, 1, sender, DECK, message))
+                replies = deck.tell(message)
+                lines += [Line(1, shoe, 1, DECK, *sent) for sent in replies]
+            cards = sum((tuple(list_cards(sent.message)) for sent in replies), ())
+            # `BaseDeck` compares every shoe, unless its handlers are overridden.
+            if index < MIN_SHOE_COUNT or len(cards) != len(expected):
+                if problem := find_card_difference(cards, expected):
+                    raise RunError(problem)
+        except (Exception, SystemExit) as cause:
+            is_described = isinstance(cause, RunError)
+            problem = str(cause) if is_described else describe_crash(deck.actor, cause)
+            error = RunError(f"{DECK} {problem} (shoe {shoe} of {len(expected)} cards)")
+            error.lines = lines
+            raise error from cause
+        yield cards
 
 
-def find_card_error(classes: ActorClasses, rules: Rules) -> Optional[str]:
-    for shoe, cards in enumerate(deal_shoes(classes, rules, 0, range(1, 21)), 1):
-        if problem := find_card_difference(cards, FULL_DECK * rules.decks):
-            return f"deck {problem} in shoe {shoe}"
-    return None
+def find_card_error(classes: ActorClasses, rule_sets: Sequence[Rules]) -> None:
+    """Raise `RunError` unless each shoe has the right cards."""
+    for rules in rule_sets:
+        list(deal_shoes(classes, rules, 0, range(1, 21)))
 
 
-def find_play_error(classes: ActorClasses, rules: Rules) -> Optional[str]:
-    """Play stacked and whole shoes with the reference Dealer, under audit."""
-    random = Random(0)
-    results = (run_case(classes, c, random) for c in generate_cases(rules, 20, random))
-    return next((result.problem for result in results if result.problem), None)
+def find_play_error(classes: ActorClasses, rule_sets: Sequence[Rules]) -> None:
+    """Raise `RunError` unless whole shoes, the first one stacked, pass the audit."""
+    for rules in rule_sets:
+        terms = Terms(rules, 0, cards=tuple(Random(0).sample(FULL_DECK, 20)))
+        rehearse(terms, shoes=max(3, 40 // rules.decks), deck=classes.deck_class)
 
 
 def find_repeatability_error(classes: ActorClasses, rules: Rules) -> Optional[str]:
@@ -64,41 +96,44 @@ def find_repeatability_error(classes: ActorClasses, rules: Rules) -> Optional[st
     return None
 
 
-def find_bias(classes: ActorClasses, rules: Rules) -> Optional[str]:
-    """Test that every card is equally likely at every index, and after every card."""
-    size, shoe_count = rules.shoe_size, BIAS_CARD_COUNT // rules.shoe_size
-    index_counts: Counter[tuple[int, Card]] = Counter()
-    pair_counts: Counter[tuple[Card, Card]] = Counter()
-    for cards in deal_shoes(classes, rules, 0, range(1, shoe_count + 1)):
-        index_counts.update(enumerate(cards))
-        pair_counts.update(zip(cards, cards[1:]))
+def find_bias(
+    classes: ActorClasses, rules: Rules, one_deck: Rules, seed: int = 0
+) -> Optional[str]:
+    """Describe a bias in the shoe of `rules`, if one is significant.
 
-    expected = shoe_count / 52
-    cells = [(index, card) for index in range(size) for card in FULL_DECK]
-    errors = {cell: (index_counts[cell] - expected) ** 2 / expected for cell in cells}
-    # Each shoe is drawn without replacement, which inflates Pearson's statistic.
-    chi_square = sum(errors.values()) * (size - 1) / size
-    if _compute_z_score(chi_square, 51 * (size - 1)) > MAX_Z_SCORE:
-        index, card = max(cells, key=errors.__getitem__)
-        return (
-            f"the shuffle is biased: in {shoe_count:,} shoes of {size} cards, {card} "
-            f"was at index {index} in {index_counts[index, card]:,}; expected about "
-            f"{expected:.0f}"
-        )
+    A large shoe shares its sample with `one_deck`, if the Deck can deal that.
+    """
+    rule_sets = [rules]
+    if rules.decks > MAX_SENSITIVE_DECKS:
+        with suppress(RunError):
+            find_card_error(classes, [one_deck])
+            rule_sets.insert(0, one_deck)
+    share = 1 / len(rule_sets)
+    problems = (_find_shoe_bias(classes, each, seed, share) for each in rule_sets)
+    return next(filter(None, problems), None)
 
-    # A cut puts every card at every index, but keeps its neighbours.
-    expected = shoe_count * rules.decks / 52
-    (first, second), count = pair_counts.most_common(1)[0]
-    if 2 * (sqrt(count) - sqrt(expected)) > MAX_Z_SCORE:  # Poisson, stabilized
-        return (
-            f"the shuffle is biased: in {shoe_count:,} shoes, {second} followed "
-            f"{first} {count:,} times; expected about {expected:.0f}"
+
+def _find_shoe_bias(
+    classes: ActorClasses, rules: Rules, seed: int, share: float
+) -> Optional[str]:
+    """Use `share` of the cards, of the processor time and of the false-alarm rate."""
+    import numpy as np
+
+    from upcard.actors.testing.shuffle_bias import find_strongest_evidence
+
+    size, deadline = rules.shoe_size, time.thread_time() + share * MAX_BIAS_SECONDS
+    shoes, indices = deal_shoes(classes, rules, seed, count(1)), bytearray()
+    for shoe_count, cards in enumerate(shoes, 1):
+        indices += bytes(map(CARD_INDICES.__getitem__, cards))
+        is_last = shoe_count >= MIN_SHOE_COUNT and (
+            len(indices) >= share * BIAS_CARD_COUNT or time.thread_time() > deadline
         )
+        if is_last or shoe_count in (MIN_SHOE_COUNT, 5 * MIN_SHOE_COUNT):
+            evidence = find_strongest_evidence(np.array(indices).reshape(-1, size))
+            rate = share * FALSE_ALARM_RATE if is_last else EARLY_FALSE_ALARM_RATE
+            if evidence.log_p < math.log(rate):
+                sample = f"{shoe_count:,} shoes of {size} cards"
+                return f"the shuffle is biased: {evidence.description} ({sample})"
+        if is_last:
+            break
     return None
-
-
-def _compute_z_score(chi_square: float, degrees_of_freedom: int) -> float:
-    """Return the Wilson-Hilferty normal approximation."""
-    variance = 2 / (9 * degrees_of_freedom)
-    cube_root: float = (chi_square / degrees_of_freedom) ** (1 / 3)
-    return (cube_root - 1 + variance) / sqrt(variance)

@@ -1,4 +1,4 @@
-"""The faults that `rehearse` can inject into the delivery of messages."""
+"""The faults that `rehearse` and `stage` can inject into the delivery of messages."""
 
 import random
 from collections import Counter, defaultdict, deque
@@ -64,21 +64,18 @@ class Delay(Fault):
 Effects = deque[tuple[float, bool]]
 
 
-async def _apply_effects(effects: Effects, message: Message) -> bool:
-    delay_seconds, crashes = effects.popleft()
-    if delay_seconds:
-        with trio.CancelScope(shield=True):  # or an actor's timeout would lose it
-            await trio.sleep(delay_seconds)
-    if crashes:
-        raise RuntimeError("an injected crash")
-    return True
-
-
 class FaultInjector:
-    """Records messages, and applies `faults` to them. `schedule` seeds their delays."""
+    """Records messages, and applies `faults` to them.
 
-    def __init__(self, schedule: Optional[int], faults: Sequence[Fault]) -> None:
-        self.schedule, self.faults = schedule, faults
+    `schedule` seeds a delay of up to `max_delay` seconds for each message.
+    """
+
+    def __init__(
+        self, schedule: Optional[int], faults: Sequence[Fault], max_delay: float = 1.0
+    ) -> None:
+        self.schedule, self.faults, self.max_delay = schedule, faults, max_delay
+        #: Setting it ends every delay, which cancellation does not.
+        self.closed = trio.Event()
         self.match_counts: Counter[Fault] = Counter()
         self.lines_by_shoe: dict[int, list[Line]] = {}
 
@@ -95,6 +92,7 @@ class FaultInjector:
                 faults = self._take_due_faults(message, receiver)
                 counts = Counter(map(type, faults))
                 delay = 0.0 if self.schedule is None else rng.random() ** 4
+                delay *= self.max_delay
                 delay += sum(each.seconds for each in faults if isinstance(each, Delay))
                 for _ in range(0 if Drop in counts else 1 + counts[Duplicate]):
                     effects[receiver].append((delay, Crash in counts))
@@ -104,8 +102,20 @@ class FaultInjector:
 
         session.interceptor = intercept
         tasks = SessionTasks(session, shuffler)
-        tasks.filters = {r: partial(_apply_effects, effects[r]) for r in tasks.actors}
+        tasks.filters = {
+            r: partial(self._apply_effects, effects[r]) for r in tasks.actors
+        }
         return tasks
+
+    async def _apply_effects(self, effects: Effects, message: Message) -> bool:
+        delay_seconds, crashes = effects.popleft()
+        if delay_seconds:
+            with trio.move_on_after(delay_seconds) as scope:
+                scope.shield = True  # or an actor's timeout would lose the message
+                await self.closed.wait()
+        if crashes and not self.closed.is_set():
+            raise RuntimeError("an injected crash")
+        return True
 
     def _take_due_faults(self, message: Message, receiver: str) -> list[Fault]:
         """Count `message`, and return the faults whose `nth` match it is."""
@@ -113,5 +123,7 @@ class FaultInjector:
         self.match_counts.update(set(matching))  # equal faults share one count
         return [fault for fault in matching if self.match_counts[fault] == fault.nth]
 
-    def list_unused_faults(self) -> list[Fault]:
-        return [fault for fault in self.faults if self.match_counts[fault] < fault.nth]
+    def reject_unused_faults(self) -> None:
+        for fault in self.faults:
+            if self.match_counts[fault] < fault.nth:
+                raise ValueError(f"no message matched {fault}")

@@ -8,18 +8,24 @@ from typing import Any, Optional, Union
 from upcard.actors.dealer import BaseDealer
 from upcard.actors.deck import BaseDeck
 from upcard.actors.game.definition import Game
-from upcard.actors.game.registry import get_game, resolve_rules
+from upcard.actors.game.registry import get_game
 from upcard.actors.runtime.actor_classes import ActorClasses, create_actor_classes
 from upcard.actors.testing import deck_checks
-from upcard.actors.testing.checks import Check, Finding, assert_no_problems, run_checks
-from upcard.actors.testing.conformance import build_empty_shoe_rules
+from upcard.actors.testing.checks import (
+    Check,
+    Finding,
+    assert_no_problems,
+    create_finding,
+    run_checks,
+)
+from upcard.actors.testing.conformance import build_empty_shoe_rules, validate_rules
 from upcard.actors.testing.dealer_checks import (
     Case,
     CaseResult,
     find_shortest_failure,
     run_case,
 )
-from upcard.actors.user_code.crash_reports import describe_crash
+from upcard.actors.testing.event_loops import make_async
 from upcard.actors.user_code.loader import load_class
 from upcard.protocol.errors import InputError, RunError, join_alternatives, quote_value
 from upcard.protocol.messages import DEALER, DECK
@@ -46,11 +52,11 @@ class _Subject:
         classes: dict[str, Any] = {self.role: cls}
         return create_actor_classes(get_game(self.game_name), **classes)
 
-    def check_loading(self) -> Optional[str]:
+    def check_loading(self) -> Optional[Finding]:
         try:
             self.classes
         except InputError as error:
-            return error.problem
+            return create_finding(error)
         return None
 
     def check_rules(self, rules: Rules, case_count: int) -> Optional[CaseResult]:
@@ -65,14 +71,12 @@ class _Subject:
             return f"the answers do not fit this deal, which took {legal_answers}"
         return None
 
-    def check_deck(self, find_error: Any, rule_sets: list[Rules]) -> Optional[str]:
-        problems = (find_error(self.classes, rules) for rules in rule_sets)
+    def check_deck(self, find_error: Any, *arguments: Any) -> Union[None, str, Finding]:
         try:
-            return next(filter(None, problems), None)
+            problem: Optional[str] = find_error(self.classes, *arguments)
         except RunError as error:
-            return f"{DECK} {error.problem}"
-        except (Exception, SystemExit) as error:
-            return f"{DECK} {describe_crash(None, error)}"
+            return create_finding(error)
+        return problem
 
     def run_checks(
         self,
@@ -99,7 +103,7 @@ def examine_dealer(
 
     With a `timeout`, the checks run in another process, and each has that many seconds.
     """
-    _validate_rules(rules, game)
+    validate_rules(rules, game)
     subject = _Subject(DEALER, dealer, game.name)
     check_preset = partial(subject.check_rules, case_count=PRESET_CASE_COUNT)
     checks: dict[str, Check] = {}
@@ -127,18 +131,19 @@ def examine_deck(
 ) -> Iterator[Finding]:
     """Yield a finding for each property of `deck`, under `rules` or every preset.
 
-    Refills and bias are also tested with one deck, where they show soonest.
+    Without `rules`, it must also refill a shoe of one deck that runs out.
     """
-    _validate_rules(rules, game)
+    validate_rules(rules, game)
     subject = _Subject(DECK, deck, game.name)
     rule_sets = [rules] if rules else list(map(game.rules, game.rulebook.presets))
     one_deck = build_empty_shoe_rules(game)
     largest = max(rule_sets, key=lambda each: each.shoe_size)
-    properties = {
+    played = [largest] if rules else [one_deck, largest]
+    properties: dict[str, tuple[Any, ...]] = {
         "lost and repeated cards": (deck_checks.find_card_error, rule_sets),
-        "stacked cards and refills": (deck_checks.find_play_error, [one_deck, largest]),
-        "repeatability": (deck_checks.find_repeatability_error, [largest]),
-        "bias": (deck_checks.find_bias, [one_deck, largest]),
+        "stacked cards and refills": (deck_checks.find_play_error, played),
+        "repeatability": (deck_checks.find_repeatability_error, largest),
+        "bias": (deck_checks.find_bias, largest, one_deck),
     }
     checks = {
         name: partial(subject.check_deck, *arguments)
@@ -160,16 +165,22 @@ def check_dealer(
 
 
 def check_deck(
-    deck: type, game: Optional[Game[Any]] = None, rules: Optional[Rules] = None
+    deck: type,
+    game: Union[None, Game[Any], Rules] = None,
+    rules: Optional[Rules] = None,
 ) -> None:
-    """Raise `AssertionError`, listing every problem, unless `deck` is correct."""
+    """Raise `AssertionError`, listing every problem, unless `deck` is correct.
+
+    `rules` restricts the checks to those rules, and may be given in place of `game`.
+    """
+    if isinstance(game, Rules):
+        game, rules = None, game
     game = game or (get_game(rules.game) if rules else get_game())
     assert_no_problems(examine_deck(deck, game, rules))
 
 
-def _validate_rules(rules: Optional[Rules], game: Game[Any]) -> None:
-    if rules is not None and resolve_rules(rules).game != game.name:
-        raise InputError(f"must be rules of {game.name}, not of {rules.game}", "rules")
+check_dealer_async = make_async(check_dealer)
+check_deck_async = make_async(check_deck)
 
 
 def _validate_case(case: Case, game: Game[Any]) -> None:

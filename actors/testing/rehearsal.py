@@ -17,6 +17,7 @@ from upcard.actors.results.reportable import format_repr
 from upcard.actors.runtime.actor_classes import ActorClasses, create_actor_classes
 from upcard.actors.runtime.session import Session
 from upcard.actors.runtime.session_tasks import run_sessions
+from upcard.actors.testing.event_loops import call_outside_trio, make_async
 from upcard.actors.testing.faults import Fault, FaultInjector
 from upcard.actors.testing.scripts import resolve_player_factory
 from upcard.protocol.errors import (
@@ -113,7 +114,7 @@ def rehearse(
     clock: Any = None if isinstance(player, Bot) else trio.testing.MockClock(0, 0)
     failure: Optional[RunError] = None
     try:
-        seconds = trio.run(play_shoes, clock=clock)
+        seconds = call_outside_trio(lambda: trio.run(play_shoes, clock=clock))
     except RunError as error:
         failure = error
 
@@ -125,9 +126,11 @@ def rehearse(
         shoe_lines = (v for shoe, v in lines_by_shoe.items() if shoe <= last_shoe)
         error.lines = list(chain(*shoe_lines))
         raise
-    if unused_faults := injector.list_unused_faults():
-        raise ValueError(f"no message matched {unused_faults[0]}")
+    injector.reject_unused_faults()
     return Rehearsal(list(chain(*lines_by_shoe.values())), seconds)
+
+
+rehearse_async = make_async(rehearse)
 
 
 def _raise_first_failure(

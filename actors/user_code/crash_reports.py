@@ -2,17 +2,20 @@
 
 import traceback
 from pathlib import Path
+from typing import Optional
 
 import outcome
 import trio
 
-from upcard.protocol.errors import format_exception
+from upcard.protocol.errors import UpcardError, format_exception, truncate_text
 
 #: The code that calls an actor's handlers, and that they call to send.
 RUNTIME_DIRECTORIES = (
     *(Path(__file__).parents[2] / package for package in ("actors", "protocol")),
     *(Path(str(module.__file__)).parent for module in (trio, outcome)),
 )
+
+MAX_TRACEBACK_LINE_LENGTH = 2000
 
 
 def describe_crash(actor: object, error: BaseException) -> str:
@@ -24,13 +27,36 @@ def describe_crash(actor: object, error: BaseException) -> str:
     return description
 
 
+def format_traceback(error: BaseException) -> Optional[str]:
+    """Return the traceback of `error` in the user's code, or None if it has none.
+
+    An `UpcardError` that only reports another exception is replaced by that one.
+    """
+    report = traceback.TracebackException.from_exception(error)
+    if not (_list_user_frames(report.stack) or isinstance(error, SyntaxError)):
+        cause = error.__cause__ or error.__context__
+        is_wrapper = isinstance(error, UpcardError)
+        return format_traceback(cause) if cause and is_wrapper else None
+    link: Optional[traceback.TracebackException] = report
+    while link:
+        link.stack[:] = _list_user_frames(link.stack)
+        link = link.__cause__ or link.__context__
+    lines = "".join(report.format()).rstrip().split("\n")
+    return "\n".join(truncate_text(line, MAX_TRACEBACK_LINE_LENGTH) for line in lines)
+
+
+def _list_user_frames(stack: traceback.StackSummary) -> list[traceback.FrameSummary]:
+    return [
+        frame
+        for frame in stack
+        if not frame.filename.startswith("<frozen ")
+        and not any(map(Path(frame.filename).is_relative_to, RUNTIME_DIRECTORIES))
+    ]
+
+
 def _format_source_location(error: BaseException) -> str:
     """Return the innermost line of the first file outside the runtime, if any."""
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not any(map(Path(frame.filename).is_relative_to, RUNTIME_DIRECTORIES))
-    ]
+    frames = _list_user_frames(traceback.extract_tb(error.__traceback__))
     if not frames:
         return ""
     frame = [each for each in frames if each.filename == frames[0].filename][-1]
