@@ -253,7 +253,7 @@ class BaseDealer(Actor, Generic[RulesT]):
             self.on_drawn,
         )
 
-    def describe_wait(self) -> str:
+    def format_wait(self) -> str:
         """Return who waits for whom, given that a round has been opened."""
         if self._generator.gi_yieldfrom is None:
             return f"{TABLE} waits for {DEALER} to send Settled"

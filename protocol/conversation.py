@@ -24,7 +24,7 @@ class Conversation:
     transitions: tuple[Transition, ...]
     final_states: tuple[str, ...]
 
-    def describe_expected(self, state: str) -> str:
+    def format_expected(self, state: str) -> str:
         """Return a description of the messages that are allowed in `state`."""
         allowed = [
             f"{message_type.__name__} from the {sender}"
@@ -167,7 +167,7 @@ class ProtocolStateMachine:
     def list_unfinished(self) -> list[str]:
         """Return a phrase for each conversation that is not in a final state."""
         return [
-            f"{first} and {second} wait for {conversation.describe_expected(state)}"
+            f"{first} and {second} wait for {conversation.format_expected(state)}"
             for (first, second, conversation), state in zip(self.pairs, self.states)
             if state not in conversation.final_states
         ]

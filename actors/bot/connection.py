@@ -138,10 +138,10 @@ class BotConnection:
             problem += f" to {type(question).__name__} #{question.number}"
             problem += "" if self.has_answered else " (does it flush its output?)"
         error_type = RunError if self.has_answered else BotStartupError
-        return error_type(f"{problem}; {_describe_last_line(self.last_line)}")
+        return error_type(f"{problem}; {_format_last_line(self.last_line)}")
 
 
-def _describe_last_line(line: bytes) -> str:
+def _format_last_line(line: bytes) -> str:
     if not line:
         return "it had written nothing"
     return f"its last line was {quote_value(line[:200].decode(errors='replace'), 160)}"
@@ -179,12 +179,12 @@ class BotPlayer(RemotePlayer):
         if isinstance(answer, self.question.answer_types):
             return self.send_answer(answer)
         reason = self.question.find_answer_error(answer)
-        problem = f"sent an invalid response ({reason}); {_describe_last_line(line)}"
+        problem = f"sent an invalid response ({reason}); {_format_last_line(line)}"
         self.fail(ProtocolError(f"(the bot) {problem}"))
 
     def on_refused(self, refusal: Refused) -> HandlerResult:
         self.forward_message(refusal)
-        reason = f"{refusal.reason}; {_describe_last_line(self.last_line)}"
+        reason = f"{refusal.reason}; {_format_last_line(self.last_line)}"
         return super().on_refused(Refused(reason, refusal.times))
 
 

@@ -17,7 +17,7 @@ from upcard.actors.runtime.config import AnyPlayer, resolve_player
 from upcard.actors.runtime.line_stream import LineReader, LineTooLongError, LineWriter
 from upcard.actors.runtime.session_tasks import FilteredInbox
 from upcard.actors.runtime.tasks import make_blocking, open_nursery, require_trio
-from upcard.actors.user_code.crash_reports import describe_crash
+from upcard.actors.user_code.crash_reports import format_crash
 from upcard.protocol import wire
 from upcard.protocol.conversation import list_message_types
 from upcard.protocol.errors import ProtocolError, RunError, quote_value
@@ -184,7 +184,7 @@ class Client:
         except (Exception, SystemExit) as error:
             if isinstance(error, RunError):
                 raise type(error)(f"the player {error.problem}") from error
-            raise RunError(f"the player {describe_crash(player, error)}") from error
+            raise RunError(f"the player {format_crash(player, error)}") from error
 
     async def _is_current(self, player: object, message: Message) -> bool:
         """A Player is not asked a question that has already timed out."""

@@ -18,7 +18,7 @@ from upcard.actors.player import (
 from upcard.actors.runtime.actor_classes import ActorClasses, create_actor_classes
 from upcard.actors.shuffling.shuffler import Shuffler
 from upcard.actors.table import Table
-from upcard.actors.user_code.crash_reports import describe_crash
+from upcard.actors.user_code.crash_reports import format_crash
 from upcard.protocol.errors import DeadlockError, RoundLocation, RunError
 from upcard.protocol.messages import (
     DEALER,
@@ -133,7 +133,7 @@ class Session:
             error = type(cause)(f"{role} {cause.problem}", location)
         else:
             error = RunError(
-                f"{role} {describe_crash(self.actors.get(role), cause)}", location
+                f"{role} {format_crash(self.actors.get(role), cause)}", location
             )
         error.__cause__ = cause
         return error
@@ -141,7 +141,7 @@ class Session:
     def create_deadlock_error(self) -> DeadlockError:
         """Describe which actor waits for which, when no message is in flight."""
         if self.table.cards_left:
-            wait = self.actors[DEALER].describe_wait()
+            wait = self.actors[DEALER].format_wait()
         else:
             wait = f"{TABLE} waits for {DECK} to send Shuffled"
         return DeadlockError(f"deadlock: {wait}", self.location)

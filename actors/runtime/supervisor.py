@@ -14,7 +14,7 @@ from upcard.actors.player import (
     create_seated_player,
 )
 from upcard.actors.runtime.tasks import open_nursery, run_in_thread
-from upcard.actors.user_code.crash_reports import describe_crash
+from upcard.actors.user_code.crash_reports import format_crash
 from upcard.protocol.errors import InputError, RunError, truncate_text
 from upcard.protocol.messages import Depart, Message, Question, Refused, Timeout
 
@@ -139,7 +139,7 @@ class LocalSupervisor(Supervisor):
 
     def _record_failure(self, error: BaseException) -> None:
         if not self.problem:
-            text = describe_crash(self.player, error)
+            text = format_crash(self.player, error)
             if isinstance(error, RunError):
                 # A bot's output may repeat its arguments, which may contain secrets.
                 text = error.problem.partition("; its last line was ")[0]

@@ -12,7 +12,7 @@ from upcard.actors.deck import find_card_difference
 from upcard.actors.runtime.actor_classes import ActorClasses
 from upcard.actors.testing.rehearsal import rehearse
 from upcard.actors.testing.solo import Solo
-from upcard.actors.user_code.crash_reports import describe_crash
+from upcard.actors.user_code.crash_reports import format_crash
 from upcard.protocol.cards import FULL_DECK, Card, format_cards
 from upcard.protocol.errors import RunError
 from upcard.protocol.messages import DEALER, DECK, TABLE, Deal, Shuffle, list_cards
@@ -59,7 +59,7 @@ def deal_shoes(
                     raise RunError(problem)
         except (Exception, SystemExit) as cause:
             is_described = isinstance(cause, RunError)
-            problem = str(cause) if is_described else describe_crash(deck.actor, cause)
+            problem = str(cause) if is_described else format_crash(deck.actor, cause)
             error = RunError(f"{DECK} {problem} (shoe {shoe} of {len(expected)} cards)")
             error.lines = lines
             raise error from cause

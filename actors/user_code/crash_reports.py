@@ -18,7 +18,7 @@ RUNTIME_DIRECTORIES = (
 MAX_TRACEBACK_LINE_LENGTH = 2000
 
 
-def describe_crash(actor: object, error: BaseException) -> str:
+def format_crash(actor: object, error: BaseException) -> str:
     """Return a phrase such as `crashed in mine.py, line 7: KeyError: 'x'`."""
     description = f"crashed{_format_source_location(error)}: {format_exception(error)}"
     for name, value in getattr(actor, "__dict__", {}).items():

@@ -30,7 +30,7 @@ from upcard.actors.strategy.policies.observation import (
     observe_question,
     parse_action,
 )
-from upcard.actors.user_code.crash_reports import describe_crash
+from upcard.actors.user_code.crash_reports import format_crash
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Bet, Decision, Offer, Reply, Turn
 from upcard.protocol.blackjack.rules import SPLIT, SURRENDER, Rules
@@ -82,7 +82,7 @@ def _ask_questions(
             if isinstance(error, (InputError, RunError)):
                 problem = error.problem
             else:
-                problem = describe_crash(None, error)
+                problem = format_crash(None, error)
             raise InputError(f"on {format_question(question)}: {problem}") from error
         table.record_response(question, response)
 
@@ -120,7 +120,7 @@ def _probe_player(
     except RunError:
         raise
     except (Exception, SystemExit) as error:
-        raise InputError(describe_crash(None, error)) from error
+        raise InputError(format_crash(None, error)) from error
 
     def ask_player(question: PlayQuestion) -> Response:
         reject_coroutine(getattr(player, question.handler_name)(question))

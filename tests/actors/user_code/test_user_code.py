@@ -17,7 +17,7 @@ from upcard.actors.bot.command import find_program, split_command
 from upcard.actors.deck import Deck
 from upcard.actors.floor import Crew, simulate, simulate_async
 from upcard.actors.testing import Solo, rehearse, stacked
-from upcard.actors.user_code.crash_reports import describe_crash
+from upcard.actors.user_code.crash_reports import format_crash
 from upcard.protocol.blackjack.messages import Turn
 from upcard.protocol.errors import InputError, ProtocolError, RunError
 
@@ -259,4 +259,4 @@ def test_crash_report_does_not_locate_an_error_in_trio():
     with pytest.raises(ValueError) as caught:
         trio.Semaphore(1, max_value=1).release()
     error = caught.value.with_traceback(caught.tb.tb_next)  # only trio's frames
-    assert describe_crash(None, error).startswith("crashed: ValueError")
+    assert format_crash(None, error).startswith("crashed: ValueError")
