@@ -22,3 +22,9 @@ def find_plugins() -> dict[str, list["EntryPoint"]]:
     for entry_point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=repr):
         plugins.setdefault(entry_point.name, []).append(entry_point)
     return plugins
+
+
+def find_plugin_packages() -> set[str]:
+    """Return the top-level packages of the installed plug-ins."""
+    groups = find_plugins().values()
+    return {each.module.partition(".")[0] for group in groups for each in group}

@@ -23,15 +23,11 @@ from upcard.actors.runtime.config import (
 )
 from upcard.actors.runtime.session import Session
 from upcard.actors.runtime.session_tasks import SessionTasks
-from upcard.actors.runtime.supervisor import (
-    DEFAULT_TURN_TIMEOUT,
-    LocalSupervisor,
-    validate_turn_timeout,
-)
+from upcard.actors.runtime.supervisor import DEFAULT_TURN_TIMEOUT, LocalSupervisor
 from upcard.actors.runtime.tasks import make_blocking, require_trio
 from upcard.protocol.errors import InputError, RunError
 from upcard.protocol.messages import Depart, Ending, get_player_roles
-from upcard.protocol.parsing import parameter_context, parse_name
+from upcard.protocol.parsing import parameter_context, parse_name, validate_timeout
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
 
@@ -142,7 +138,7 @@ async def play_async(
     crashes, or a class takes over `turn_timeout` seconds, its seat stands and departs.
     """
     require_trio()
-    validate_turn_timeout(turn_timeout)
+    validate_timeout("turn_timeout", turn_timeout)
     saved = _resolve_saved_game(resume, terms)
     if saved and name is None:
         name = saved.name

@@ -21,6 +21,7 @@ from upcard.protocol.terms import Terms
 
 R = TypeVar("R", bound=Rules)
 
+#: The invalid answers to one question after which a Player fails or times out.
 MAX_REFUSALS = 3
 
 

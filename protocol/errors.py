@@ -44,6 +44,11 @@ class RunError(UpcardError):
         super().__init__(f"{problem} ({location})" if location else problem)
         self.problem, self.location = problem, location
 
+    @property
+    def redacted_problem(self) -> str:
+        """`problem` without a bot's output, which may repeat its secret arguments."""
+        return self.problem.partition("; its last line was ")[0]
+
 
 class ProtocolError(RunError):
     """An actor violated the message protocol."""

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from numbers import Real
 from typing import Optional
 
 from upcard.protocol.errors import InputError, quote_value, suggest_choice
@@ -16,6 +17,7 @@ Parser = Callable[[object], object]
 
 MAX_NAME_LENGTH = 100
 MAX_RATIO_TERM = 999
+MAX_TIMEOUT_SECONDS = 86_400
 
 SUFFIX_MULTIPLIERS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12}
 DECIMAL_PATTERN = r"(\d{1,20}(?:\.\d{0,20})?|\.\d{1,20})(?:e[+-]?\d{1,2})?"
@@ -46,6 +48,14 @@ def parse_integer(value: object, minimum: int, maximum: int) -> int:
         f"must be an integer from {minimum:,} to {maximum:,}, "
         f"not {quote_value(value)}"
     )
+
+
+def validate_timeout(parameter: str, seconds: float) -> float:
+    """Return `seconds` if it is in range, or raise `InputError` for `parameter`."""
+    if not (isinstance(seconds, Real) and 0 < seconds <= MAX_TIMEOUT_SECONDS):
+        problem = f"must be above 0 and at most {MAX_TIMEOUT_SECONDS:,} seconds"
+        raise InputError(f"{problem}, not {seconds!r}", parameter)
+    return float(seconds)
 
 
 def parse_fraction(value: object) -> Fraction:

@@ -13,10 +13,9 @@ from upcard.actors.bot.connection import open_bot_connection
 from upcard.actors.game.player_specs import PlayerSpec
 from upcard.actors.player import PlayerFactory
 from upcard.protocol.errors import InputError, RunError, quote_value
+from upcard.protocol.parsing import validate_timeout
 from upcard.protocol.rules import Rules
 from upcard.protocol.terms import Seat
-
-MAX_TIMEOUT_SECONDS = 86_400
 
 
 def split_command(command: str, is_windows: bool = os.name == "nt") -> list[str]:
@@ -56,12 +55,7 @@ class Bot(PlayerSpec):
         if not (program := find_program(name)):
             problem = f"cannot find a program called {quote_value(name)}"
             raise InputError(problem, "command")
-        if not 0 < self.timeout <= MAX_TIMEOUT_SECONDS:
-            raise InputError(
-                f"must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds, "
-                f"not {self.timeout}",
-                "timeout",
-            )
+        validate_timeout("timeout", self.timeout)
         return [program, *arguments]
 
     @property

@@ -1,7 +1,7 @@
 """Compares players on the same shoes, which cancels much of the variance."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Optional, Union
 
@@ -13,7 +13,7 @@ from upcard.actors.floor.contenders import (
     find_leader_indices,
 )
 from upcard.actors.floor.crew import Crew
-from upcard.actors.floor.engines.comparison_job import ComparisonJob, ComparisonRange
+from upcard.actors.floor.engines.comparison_job import ComparisonJob
 from upcard.actors.floor.ramp_search import compute_fit_rounds, fit_spread_ramp
 from upcard.actors.floor.result import Result
 from upcard.actors.floor.simulation import select_default_hands
@@ -28,24 +28,6 @@ from upcard.protocol.money import DOLLAR
 from upcard.protocol.parsing import parameter_context, parse_integer
 from upcard.protocol.rules import Rules
 from upcard.protocol.terms import MAX_HANDS, Rng, resolve_seed
-
-
-@dataclass
-class _ComparisonScheduler(Scheduler):
-    """A scheduler whose ranges omit the finished contenders.
-
-    No range is in flight when a leader reaches the target, so the shoe at which
-    each contender stops does not depend on the number of workers.
-    """
-
-    finished_indices: frozenset[int] = frozenset()
-
-    def take_range(self, worker_count: int) -> Optional[ComparisonRange]:
-        if not (shoes := super().take_range(worker_count)):
-            return None
-        return ComparisonRange(
-            shoes.first, shoes.count, None, shoes.is_tail, self.finished_indices
-        )
 
 
 def _validate_spread(player: AnyPlayer) -> PlayerSpec:
@@ -120,11 +102,13 @@ async def compare_async(
         [crew.create_job(config, engine, keep_shoe_totals=True) for config in configs]
     )
     max_hands_per_shoe = max(config.max_hands_per_shoe for config in configs)
-    scheduler = _ComparisonScheduler(
+    scheduler = Scheduler(
         hands, max_hands_per_shoe, job.max_range_size, whole_shoes=True
     )
 
     def record_progress(comparison: Comparison) -> None:
+        # No range is in flight when a leader reaches the target, so the shoe at which
+        # each contender stops does not depend on the number of workers.
         scheduler.finished_indices = comparison.finished_indices
         if on_progress:
             on_progress(comparison)

@@ -22,17 +22,13 @@ from upcard.actors.records.log import escape_formula
 from upcard.actors.records.run_files import RunFiles
 from upcard.actors.runtime.actor_classes import create_actor_classes
 from upcard.actors.runtime.config import AnyPlayer, RunConfig, resolve_player
-from upcard.actors.runtime.supervisor import (
-    DEFAULT_TURN_TIMEOUT,
-    LocalSupervisor,
-    validate_turn_timeout,
-)
+from upcard.actors.runtime.supervisor import DEFAULT_TURN_TIMEOUT, LocalSupervisor
 from upcard.actors.runtime.tasks import make_blocking, open_nursery, require_trio
 from upcard.protocol import wire
 from upcard.protocol.errors import InputError, RunError
 from upcard.protocol.messages import ABSENT, TABLE, Settled
 from upcard.protocol.money import DOLLAR, MAX_BET, format_decimal
-from upcard.protocol.parsing import parameter_context, parse_integer
+from upcard.protocol.parsing import parameter_context, parse_integer, validate_timeout
 from upcard.protocol.rules import Rules
 from upcard.protocol.structs import replace_fields
 from upcard.protocol.terms import (
@@ -307,7 +303,8 @@ async def serve_async(
     )
     classes = create_actor_classes(game)
     config = RunConfig(terms, tuple(players), classes, rules, min_bet, "")
-    server = Server(config, tables, min_players, validate_turn_timeout(turn_timeout))
+    turn_timeout = validate_timeout("turn_timeout", turn_timeout)
+    server = Server(config, tables, min_players, turn_timeout)
     with RunFiles(server.config, log, trace, overwrite) as files:
         listeners = await _open_listeners(host, port)
         for listener in listeners:

@@ -8,7 +8,7 @@ from typing import Any, Optional
 import trio
 
 from upcard.actors.network.members import Member
-from upcard.actors.player import PlayerFactory
+from upcard.actors.player import MAX_REFUSALS, PlayerFactory
 from upcard.actors.records.recorder import record_messages
 from upcard.actors.runtime.session import Session
 from upcard.actors.runtime.session_tasks import SessionTasks
@@ -44,8 +44,6 @@ RECONNECT_GRACE_SECONDS = 3.0
 RESERVATION_SECONDS = 600.0
 #: After this many timeouts in a row, a client is dealt out until it sends a line.
 MAX_CONSECUTIVE_TIMEOUTS = 2
-#: The invalid answers to one question after which it times out.
-MAX_REFUSALS = 3
 
 DISCONNECTED = "disconnected"
 

@@ -95,8 +95,6 @@ class TraceWriter:
     def write_failure(self, error: RunError) -> None:
         """End the trace with `error`, unless nothing has been written yet."""
         if self._has_written:
-            # A bot's output may repeat its arguments, which may contain secrets.
-            problem = error.problem.partition("; its last line was ")[0]
-            text = escape_surrogates(str(RunError(problem, error.location)))
-            text = text[:MAX_ERROR_LENGTH]
+            text = str(RunError(error.redacted_problem, error.location))
+            text = escape_surrogates(text)[:MAX_ERROR_LENGTH]
             self.write_lines([End(False, 0, 0, error=text)])

@@ -15,10 +15,10 @@ from upcard.actors.player import (
 )
 from upcard.actors.runtime.tasks import open_nursery, run_in_thread
 from upcard.actors.user_code.crash_reports import format_crash
-from upcard.protocol.errors import InputError, RunError, truncate_text
+from upcard.protocol.errors import RunError, truncate_text
 from upcard.protocol.messages import Depart, Message, Question, Refused, Timeout
 
-DEFAULT_TURN_TIMEOUT, MAX_TURN_TIMEOUT = 30.0, 86_400
+DEFAULT_TURN_TIMEOUT = 30.0
 MAX_REASON_LENGTH = 300
 
 
@@ -86,6 +86,7 @@ class LocalSupervisor(Supervisor):
         super().__init__(timeout)
         self.factory = factory
         self.problem: Optional[str] = None
+        self._refusal_count = 0
         self._outbox, self._inbox = trio.open_memory_channel[Message](math.inf)
         self._player_scope, self._has_departed = trio.CancelScope(), False
 
@@ -124,25 +125,19 @@ class LocalSupervisor(Supervisor):
         question = self.question
         if self.problem or not question:
             return
-        if error := self.find_answer_error(answer):
-            self._refuse_answer(question, error)
+        if reason := self.find_answer_error(answer):
+            self._refusal_count += 1
+            self.forward(Refused(reason, self._refusal_count))
+            self.forward(question)
         else:
             self._refusal_count = 0
             self.submit(answer)
-
-    _refusal_count = 0
-
-    def _refuse_answer(self, question: Question, reason: str) -> None:
-        self._refusal_count += 1
-        self.forward(Refused(reason, self._refusal_count))
-        self.forward(question)
 
     def _record_failure(self, error: BaseException) -> None:
         if not self.problem:
             text = format_crash(self.player, error)
             if isinstance(error, RunError):
-                # A bot's output may repeat its arguments, which may contain secrets.
-                text = error.problem.partition("; its last line was ")[0]
+                text = error.redacted_problem
             self.problem = truncate_text(text, MAX_REASON_LENGTH)
             self._player_scope.cancel()
             if self.question:
@@ -170,10 +165,3 @@ class LocalSupervisor(Supervisor):
             await run_in_thread(handler, message)
             while answers:
                 self._receive_answer(answers.pop(0))
-
-
-def validate_turn_timeout(seconds: float) -> float:
-    if not (isinstance(seconds, (int, float)) and 0 < seconds <= MAX_TURN_TIMEOUT):
-        problem = f"must be above 0 and at most {MAX_TURN_TIMEOUT:,} seconds"
-        raise InputError(f"{problem}, not {seconds!r}", "turn_timeout")
-    return float(seconds)

@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import resolve_name, spec_from_file_location
-from itertools import chain
 from pathlib import Path
 from threading import RLock
 from types import ModuleType
 from typing import Any, ClassVar, Optional
 
-from upcard.actors import find_plugins
+from upcard.actors import find_plugin_packages
 
 LIBRARY_DIRECTORIES = [
     *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
@@ -32,12 +31,7 @@ def is_library_path(path: str) -> bool:
 
 def is_library_name(name: str) -> bool:
     """Return whether a user's file must not shadow the top-level module `name`."""
-    if name == "upcard" or name in sys.stdlib_module_names:
-        return True
-    if any(
-        each.module.partition(".")[0] == name
-        for each in chain(*find_plugins().values())
-    ):
+    if name in sys.stdlib_module_names or name in {"upcard", *find_plugin_packages()}:
         return True
     search_path = [entry for entry in sys.path if is_library_path(entry)]
     return PathFinder.find_spec(name, search_path) is not None

@@ -14,13 +14,6 @@ from upcard.actors.results.tally import Moments, Tally
 
 
 @dataclass(frozen=True)
-class ComparisonRange(ShoeRange):
-    """Shoes that the players at `finished_indices` skip."""
-
-    finished_indices: frozenset[int] = frozenset()
-
-
-@dataclass(frozen=True)
 class ComparisonBatch:
     """Each player's tally, and the moments of all their `shoe_totals` rows.
 
@@ -51,11 +44,10 @@ class ComparisonJob:
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Worker[ComparisonBatch]]:
         async def play_range(shoe_range: ShoeRange) -> ComparisonBatch:
-            finished_indices = getattr(shoe_range, "finished_indices", ())
             tallies = [Tally()] * len(workers)
             totals = np.zeros((len(workers), 3, shoe_range.count), np.int64)
             for index, worker in enumerate(workers):
-                if index not in finished_indices:
+                if index not in shoe_range.finished_indices:
                     batch = await worker(shoe_range)
                     tallies[index], totals[index] = batch.tally, batch.shoe_totals
             differing_shoes = Counter(

@@ -18,6 +18,8 @@ class ShoeRange:
     max_hands: Optional[int] = None
     #: Whether this is one of the ever smaller ranges with which a long run ends.
     is_tail: bool = False
+    #: In a comparison, the players that skip these shoes.
+    finished_indices: frozenset[int] = frozenset()
 
     @property
     def numbers(self) -> range:

@@ -33,6 +33,8 @@ class Scheduler:
     max_range_size: int
     whole_shoes: bool = False
     use_checkpoints: bool = False
+    #: Copied to each new range.
+    finished_indices: frozenset[int] = frozenset()
 
     def __post_init__(self) -> None:
         self.started_shoes = self.committed_shoes = self.committed_hands = 0
@@ -59,9 +61,9 @@ class Scheduler:
             count, max_hands = 1, None if self.whole_shoes else remaining_hands
         tail_size = min(self.max_range_size, self.started_shoes // TAIL_DIVISOR)
         is_tail = safe_count < tail_size
-        shoe_range = ShoeRange(self.started_shoes + 1, count, max_hands, is_tail)
+        first_shoe = self.started_shoes + 1
         self.started_shoes += count
-        return shoe_range
+        return ShoeRange(first_shoe, count, max_hands, is_tail, self.finished_indices)
 
     def commit_range(self, shoe_range: ShoeRange, total_hands: int) -> None:
         """Record that the run has `total_hands` up to the end of `shoe_range`."""

@@ -3,7 +3,6 @@
 import io
 import sys
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from types import MemberDescriptorType
 from typing import Any, get_type_hints
@@ -13,7 +12,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import cloudpickle
 import msgspec
 
-from upcard.actors import BUILT_IN_GAMES, find_plugins
+from upcard.actors import BUILT_IN_GAMES, find_plugin_packages
 from upcard.actors.floor.workers.job import Job
 from upcard.actors.game.definition import Game
 from upcard.actors.game.registry import get_game
@@ -54,8 +53,7 @@ class _JobPickler(cloudpickle.CloudPickler):  # type: ignore[misc]
 
     @cached_property
     def _plugin_packages(self) -> set[str]:
-        entry_points = chain(*find_plugins().values())
-        return {each.value.partition(":")[0].partition(".")[0] for each in entry_points}
+        return find_plugin_packages()
 
 
 def _create_rules(game: Game[Any], rules_type: Any, fields: list[Any]) -> Any:

@@ -5,7 +5,8 @@ import trio
 
 from upcard.actors import bac, blackjack
 from upcard.actors.floor import Comparison, Contender, Crew, Result, compare, simulate
-from upcard.actors.floor.engines.comparison_job import ComparisonJob, ComparisonRange
+from upcard.actors.floor.engines.comparison_job import ComparisonJob
+from upcard.actors.floor.workers.job import ShoeRange
 from upcard.actors.results.advantage import Advantage
 from upcard.actors.results.tally import Tally
 from upcard.actors.runtime.config import create_run_config
@@ -67,8 +68,8 @@ async def play_unequal_comparisons(configs, run_count):
     comparisons = []
     async with job.open() as play_range:
         for first in range(1, 2000 * run_count, 2000):
-            shared = await play_range(ComparisonRange(first, 1500))
-            extra = await play_range(ComparisonRange(first + 1500, 500, None, {0}))
+            shared = await play_range(ShoeRange(first, 1500))
+            extra = await play_range(ShoeRange(first + 1500, 500, finished_indices={0}))
             comparisons.append(empty.merge_batch(shared, 0).merge_batch(extra, 0))
     return comparisons
 
