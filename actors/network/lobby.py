@@ -21,8 +21,8 @@ from upcard.protocol.terms import Terms
 from upcard.protocol.trace import DECODE_ERRORS
 
 HANDSHAKE_SECONDS = 5.0
-#: Connections that are not yet, or no longer, those of a seated client.
-MAX_UNSEATED_CONNECTIONS = 256
+#: Beyond this the oldest is closed, so that idle connections cannot keep others out.
+MAX_PENDING_HANDSHAKES = 256
 MAX_CLIENT_LINE_BYTES = 4096
 MAX_UNSENT_BYTES = 2**20
 MAX_MEMBERS = 20_000
@@ -49,7 +49,8 @@ class Lobby:
         #: Everyone who has played, including house players, by case-folded name.
         self.members: dict[str, Member] = {}
         self.is_closing = False
-        self.connection_count = self._unseated_count = 0
+        self.connection_count = 0
+        self._handshake_scopes: list[trio.CancelScope] = []
         self._members_by_token: dict[str, Member] = {}
         #: The best standings, cached until a round is settled or a member is added.
         self.leaders: tuple[wire.Standing, ...] = ()
@@ -90,8 +91,6 @@ class Lobby:
 
     async def serve_connection(self, stream: trio.abc.Stream) -> None:
         """Serve one client. Nothing that it sends or leaves unread affects another."""
-        if self._unseated_count >= MAX_UNSEATED_CONNECTIONS:
-            return await trio.aclose_forcefully(stream)
         self.connection_count += 1
         writer = LineWriter(stream, MAX_UNSENT_BYTES)
         try:
@@ -128,13 +127,18 @@ class Lobby:
         writer.close(CLOSING_SECONDS)
 
     async def _receive_handshake(self, reader: LineReader) -> list[bytes]:
-        self._unseated_count += 1
-        try:
-            with trio.move_on_after(HANDSHAKE_SECONDS):
+        with trio.move_on_after(HANDSHAKE_SECONDS) as scope:
+            self._handshake_scopes.append(scope)
+            for older_scope in self._handshake_scopes[:-MAX_PENDING_HANDSHAKES]:
+                older_scope.cancel()
+            try:
                 return await reader.receive_lines()
-        finally:
-            self._unseated_count -= 1
-        raise ConnectionRejected(f"no Handshake arrived in {HANDSHAKE_SECONDS:g} s")
+            finally:
+                self._handshake_scopes.remove(scope)
+        raise ConnectionRejected(
+            f"no Handshake arrived within {HANDSHAKE_SECONDS:g} s "
+            f"and {MAX_PENDING_HANDSHAKES} later connections"
+        )
 
     def _admit_client(self, handshake: Any, writer: LineWriter) -> Member:
         if not isinstance(handshake, wire.Handshake):

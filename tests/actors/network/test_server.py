@@ -330,6 +330,19 @@ async def test_idle_and_flooding_connections_are_closed(autojump_clock):
         assert "too many" in (await flooding.expect("Rejected"))["reason"]
 
 
+async def test_idle_connections_do_not_prevent_a_reconnection(autojump_clock):
+    async with open_server() as harness:
+        token = (await harness.connect()).welcome["token"]
+        oldest = RawClient(await harness.open_stream())
+        await trio.sleep(0.1)
+        for _ in range(lobby.MAX_PENDING_HANDSHAKES - 1):
+            await harness.open_stream()
+        await trio.sleep(0.1)
+        assert (await harness.connect(token=token)).welcome["type"] == "Welcome"
+        with trio.fail_after(1):
+            assert "no Handshake" in (await oldest.receive())["reason"]
+
+
 async def test_seat_that_was_given_up_goes_to_a_new_bankroll(autojump_clock):
     async with open_server(seats=1, tables=1, cards="T T 6 T", bankroll=500) as harness:
         first = await harness.connect("A")
