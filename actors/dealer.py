@@ -62,6 +62,8 @@ class BaseDealer(Actor, Generic[RulesT]):
 
     #: The game that this class deals, if it declares one.
     game_name: ClassVar[Optional[str]] = None
+    #: The most seats that it can deal to, if that is fewer than the game allows.
+    max_shared_seats: ClassVar[Optional[int]] = None
 
     def __init__(
         self, terms: Terms, deck: Send, table: Send, players: Sequence[Send]

@@ -21,6 +21,7 @@ class BaseDealer(CustomDealer[Rules]):
     """
 
     game_name = "bac"
+    max_shared_seats = 1
 
     def play(self, bet: Bet) -> DealerGenerator[None]:
         """Deal and settle one round, with `bet.amount` cents on `bet.side`."""

@@ -11,6 +11,7 @@ from upcard.actors.records.actor_states import Snapshot, StateTracker
 from upcard.actors.records.auditor import Auditor
 from upcard.actors.records.reader import MalformedLineError, Trace, open_trace
 from upcard.actors.records.selection import Selection
+from upcard.actors.records.shared_auditor import SharedTableAuditor
 from upcard.actors.records.tools import Violation, check_trace
 from upcard.actors.records.writer import encode_json
 from upcard.protocol.errors import InputError, ProtocolError
@@ -145,7 +146,8 @@ def create_excerpt(
     `error` describes the failure that followed them.
     """
     excerpt, tracker = Excerpt(terms, is_complete=error is None), StateTracker(terms)
-    auditor = Auditor(terms, custom_roles, None, lines[0].shoe if lines else 1)
+    auditor_class = SharedTableAuditor if terms.is_shared else Auditor
+    auditor = auditor_class(terms, custom_roles, None, lines[0].shoe if lines else 1)
     for number, line in enumerate(lines, 1):
         try:
             if not excerpt.violation:

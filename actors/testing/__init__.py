@@ -2,6 +2,12 @@
 
 from upcard.actors.testing.checks import Finding
 from upcard.actors.testing.conformance import check_player, check_player_async, examine
+from upcard.actors.testing.exploration import (
+    Counterexample,
+    Exploration,
+    explore,
+    explore_async,
+)
 from upcard.actors.testing.faults import Crash, Delay, Drop, Duplicate
 from upcard.actors.testing.grading import (
     check_dealer,
@@ -17,10 +23,12 @@ from upcard.actors.testing.scripts import scripted, stacked
 from upcard.actors.testing.solo import Sent, Solo
 
 __all__ = [
+    "Counterexample",
     "Crash",
     "Delay",
     "Drop",
     "Duplicate",
+    "Exploration",
     "Finding",
     "Probe",
     "Rehearsal",
@@ -35,6 +43,8 @@ __all__ = [
     "examine",
     "examine_dealer",
     "examine_deck",
+    "explore",
+    "explore_async",
     "rehearse",
     "rehearse_async",
     "scripted",

@@ -25,6 +25,7 @@ COMMAND_SUMMARIES = {
     "replay": "Replay any round of a simulation.",
     "trace": "Inspect and audit trace files.",
     "check": "Grade a Dealer, Deck, Player or bot.",
+    "explore": "Run a shared table in every order, to find races.",
     "exercise": "Run the first assignment's exercises.",
     "rules": "List the presets that --rules accepts, and their settings.",
 }

@@ -12,12 +12,11 @@ from upcard.cli.options.declaration import (
     declare_keywords,
     declare_money,
     declare_option,
-    declare_per_game,
     is_option_given,
 )
 from upcard.cli.options.output import JSON_OPTION, RECORDING_OPTIONS
 from upcard.cli.options.players import BOT_TIMEOUT_OPTION, SEAT_OPTION, load_seat
-from upcard.cli.options.rules import RULE_OPTIONS
+from upcard.cli.options.rules import RULE_OPTIONS, declare_shared_seats
 from upcard.cli.options.shuffling import CARDS_OPTION
 from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.signals import install_signal_handler
@@ -32,22 +31,13 @@ REFRESH_SECONDS = 0.5
 
 app = create_command_group("serve", "upcard serve blackjack --rules casino")
 
-
-def _declare_seats(game: Game[Any]) -> Any:
-    """A game whose rules include `seats` already has the option."""
-    if "seats" in game.rulebook.settings:
-        return None
-    help = f"Seats at each table.  [default: {game.rulebook.max_shared_seats}]"
-    return declare_integer(None, "--seats", help)
-
-
 SERVER_OPTIONS = declare_keywords(
     "Server",
     host=declare_option(
         "127.0.0.1", "--host", "ADDRESS", "Address to listen on; 0.0.0.0 is every one."
     ),
     port=declare_integer("2121", "--port", "0 picks a free port.", 0, 2**16 - 1),
-    seats=declare_per_game(_declare_seats),
+    seats=declare_shared_seats("Seats at each table.  [default: all]"),
     tables=declare_integer("200", "--tables", "The most tables. They open as needed."),
     min_players=declare_integer("1", "--min-players", "Wait for this many to join."),
     turn_timeout=declare_option(

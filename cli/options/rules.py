@@ -13,6 +13,7 @@ from upcard.cli.options.declaration import (
     GAME,
     Keywords,
     declare_group,
+    declare_integer,
     declare_keywords,
     declare_option,
     declare_per_game,
@@ -69,3 +70,11 @@ def build_rules(
 
 
 RULE_OPTIONS = declare_group(build_rules, HEADING)
+
+
+def declare_shared_seats(help: str) -> Any:
+    """Declare `--seats` for each game whose rules do not already include it."""
+    option = declare_integer(None, "--seats", help)
+    return declare_per_game(
+        lambda game: None if "seats" in game.rulebook.settings else option
+    )
