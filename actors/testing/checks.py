@@ -17,6 +17,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NoReturn, Optional, TextIO, Union, cast
 
+import cloudpickle
 import trio
 
 from upcard.actors.floor.workers.job import ShoeRange, Worker
@@ -26,8 +27,11 @@ from upcard.actors.runtime.tasks import run_in_thread
 from upcard.actors.testing.dealer_checks import Case, CaseResult
 from upcard.actors.testing.event_loops import call_outside_trio
 from upcard.actors.user_code.crash_reports import format_traceback
+from upcard.actors.user_code.submission import Submission
 from upcard.protocol.cards import format_cards
-from upcard.protocol.errors import InputError, RunError, UpcardError
+from upcard.protocol.errors import InputError, RunError, UpcardError, quote_value
+from upcard.protocol.messages import Message
+from upcard.protocol.structs import replace_fields
 from upcard.protocol.trace import Line
 
 MAX_TIMEOUT_SECONDS = 86_400
@@ -87,6 +91,34 @@ class _UnavailableInput(io.TextIOBase):
         raise EOFError("standard input is unavailable in a check; remove input()")
 
 
+class _PortabilityPickler(cloudpickle.CloudPickler):  # type: ignore[misc]
+    """Refuses a submission's objects, which the grading process must not load."""
+
+    def reducer_override(self, value: object) -> Any:
+        module = sys.modules.get(getattr(value, "__module__", ""))
+        if isinstance(getattr(module, "__loader__", None), Submission):
+            raise TypeError(f"{value!r} is defined by the submission")
+        return super().reducer_override(value)
+
+
+def _is_portable(value: object) -> bool:
+    try:
+        _PortabilityPickler(io.BytesIO()).dump(value)
+    except Exception:
+        return False
+    return True
+
+
+def _generate_portable_lines(lines: Iterable[Line]) -> Iterator[Line]:
+    """Replace each field that cannot leave this process with its `repr`."""
+    for line in lines:
+        message = line.message
+        if isinstance(message, Message) and _is_portable(type(message)):
+            fields = [getattr(message, name) for name in message.__struct_fields__]
+            fields = [v if _is_portable(v) else quote_value(v, 200) for v in fields]
+            yield replace_fields(Line, line, message=type(message)(*fields))
+
+
 @dataclass(frozen=True)
 class _CheckJob:
     """A job whose range numbers are indices into `checks`."""
@@ -101,9 +133,12 @@ class _CheckJob:
         async def run_check(check_range: ShoeRange) -> Any:
             # In a thread, because a check runs its own event loop.
             try:
-                return await run_in_thread(self.checks[check_range.first])
+                result = await run_in_thread(self.checks[check_range.first])
             except _BreakpointReached:
                 return BREAKPOINT_PROBLEM
+            if isinstance(result, Finding):
+                return replace(result, lines=(*_generate_portable_lines(result.lines),))
+            return result
 
         # The process runs only this job, so the streams are never restored.
         sys.stdin = cast(TextIO, _UnavailableInput())

@@ -111,10 +111,14 @@ def rehearse(
             await run_sessions(sessions, MAX_CONCURRENT_SHOES, injector.create_tasks)
         return trio.current_time() - start_time
 
-    clock: Any = None if isinstance(player, Bot) else trio.testing.MockClock(0, 0)
+    def run_event_loop() -> float:
+        # Creating a MockClock changes any event loop that its thread is running.
+        clock: Any = None if isinstance(player, Bot) else trio.testing.MockClock(0, 0)
+        return trio.run(play_shoes, clock=clock)
+
     failure: Optional[RunError] = None
     try:
-        seconds = call_outside_trio(lambda: trio.run(play_shoes, clock=clock))
+        seconds = call_outside_trio(run_event_loop)
     except RunError as error:
         failure = error
 

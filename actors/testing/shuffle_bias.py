@@ -52,7 +52,8 @@ class Sample:
         index, card = divmod(cell, 52)
         return (
             f"{FULL_DECK[card]} was dealt at index {index} in "
-            f"{self.counts[index, card]:,} shoes; expected {self.shoe_count / 52:,.0f}"
+            f"{self.counts[index, card]:,} of the shoes; "
+            f"expected {self.shoe_count / 52:,.0f}"
         )
 
 
@@ -272,7 +273,7 @@ def _test_deck_mixing(sample: Sample) -> Iterator[Evidence]:
     yield _test_means(
         (np.diff(blocks) == 0).sum(axis=(1, 2)),
         size * absent_probability,
-        lambda _: "the decks are not mixed: a card repeated within a block of 52",
+        lambda _: "the decks are not mixed: a block of 52 cards repeated a card",
     )
     distances = np.arange(1, min(size // 2, MAX_COPY_DISTANCE) + 1)
     yield _test_means(

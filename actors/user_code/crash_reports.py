@@ -1,6 +1,8 @@
 """Describes an exception in an actor, in terms of its author's code."""
 
+import sysconfig
 import traceback
+from itertools import dropwhile
 from pathlib import Path
 from typing import Optional
 
@@ -46,12 +48,20 @@ def format_traceback(error: BaseException) -> Optional[str]:
 
 
 def _list_user_frames(stack: traceback.StackSummary) -> list[traceback.FrameSummary]:
-    return [
+    """Omit the runtime's frames, and the standard library's that it called."""
+
+    def is_standard_library(frame: traceback.FrameSummary) -> bool:
+        path = Path(frame.filename)
+        is_installed = {"site-packages", "dist-packages"} & set(path.parts)
+        return path.is_relative_to(sysconfig.get_path("stdlib")) and not is_installed
+
+    frames = [
         frame
         for frame in stack
         if not frame.filename.startswith("<frozen ")
         and not any(map(Path(frame.filename).is_relative_to, RUNTIME_DIRECTORIES))
     ]
+    return list(dropwhile(is_standard_library, frames))
 
 
 def _format_source_location(error: BaseException) -> str:

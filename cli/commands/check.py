@@ -5,6 +5,7 @@ from typing import Any, Optional
 import typer
 
 from upcard.actors.bot import Bot
+from upcard.actors.files.output import write_text
 from upcard.actors.game.definition import Game
 from upcard.cli.options.declaration import (
     GAME,
@@ -14,10 +15,11 @@ from upcard.cli.options.declaration import (
     is_option_given,
     require_option,
 )
-from upcard.cli.options.output import JSON_OPTION
+from upcard.cli.options.output import HEADING, JSON_OPTION, OVERWRITE_OPTION
 from upcard.cli.options.players import BOT_TIMEOUT_OPTION
 from upcard.cli.options.rules import RULE_OPTIONS
 from upcard.cli.registration import create_command_group, register_game_command
+from upcard.cli.terminal import redirect_user_output
 from upcard.cli.views.printing import print_json
 from upcard.protocol.errors import InputError
 from upcard.protocol.terms import parse_stacked_cards, validate_bet
@@ -46,9 +48,27 @@ def check_actors(
         20.0, "--check-timeout", "SECONDS", "Time limit for each check of a class."
     ),
     json: bool = JSON_OPTION,
+    junit: Optional[str] = declare_option(
+        None,
+        "--junit",
+        "FILE",
+        "Also write JUnit XML: a test case per check.",
+        heading=HEADING,
+    ),
+    csv: Optional[str] = declare_option(
+        None,
+        "--csv",
+        "FILE",
+        "Also write a gradebook: a row per submission.",
+        heading=HEADING,
+    ),
+    overwrite: bool = OVERWRITE_OPTION,
     rules: Any = RULE_OPTIONS,
     cards: Optional[str] = declare_option(
-        None, "--cards", "CARDS", "Check a Dealer on this deal only."
+        None,
+        "--cards",
+        "CARDS",
+        "Check a Dealer on this deal only, and show its messages.",
     ),
     answers: str = declare_option("", "--answers", "WORDS", "The deal's answers."),
     bet: int = declare_money("1", "--bet", "The deal's first bet."),
@@ -60,6 +80,7 @@ def check_actors(
     """Grade Dealers, Decks, Players and bots. Exits 1 on failure."""
     from upcard.actors.testing import examine, examine_dealer, examine_deck
     from upcard.actors.testing.dealer_checks import Case
+    from upcard.cli.views.gradebook import render_csv, render_junit
     from upcard.cli.views.grades import (
         build_submission_json,
         print_findings,
@@ -69,8 +90,6 @@ def check_actors(
     has_rules = any(map(is_option_given, ["rules", *game.rulebook.settings]))
     require_option("cards", "answers", "bet", "bankroll", "rounds")
     require_option("dealer", "cards")
-    if has_rules and not (dealer or deck):
-        raise InputError("rule options require `dealer` or `deck`")
     if not (dealer or deck or player or bot):
         raise InputError("either `player` or `bot` is required, or `dealer` or `deck`")
     if is_option_given("check_timeout") and not (dealer or deck or player):
@@ -78,30 +97,36 @@ def check_actors(
     bots = [Bot(command, bot_timeout) for command in bot]
     for each_bot in bots:
         each_bot.parse_arguments()  # fail before any submission is graded
-    if not (dealer or deck or json) and len(player) + len(bots) == 1:
+    given_rules = rules if has_rules else None
+    if not (dealer or deck or json or junit or csv) and len(player) + len(bots) == 1:
         if bots:
-            passed = print_findings(examine(bots[0], game))
+            findings = examine(bots[0], game, given_rules)
         else:
-            passed = print_findings(examine(player[0], game, timeout=timeout))
-        raise typer.Exit(0 if passed else 1)
+            findings = examine(player[0], game, given_rules, timeout=timeout)
+        raise typer.Exit(0 if print_findings(findings) else 1)
 
     case = None
     if cards is not None:
         deal = parse_stacked_cards(cards, rules), tuple(answers.split())
         case = Case(rules, *deal, validate_bet(bet), bankroll, rounds)
-    rules = rules if has_rules else None
+    rules = given_rules
     rows = []
     for source in dealer:
         findings = examine_dealer(source, game, rules, case=case, timeout=timeout)
-        rows.append(build_submission_json(game, "dealer", source, findings, rules))
+        with redirect_user_output():  # a breakpoint moves the check to this process
+            rows.append(build_submission_json(game, "dealer", source, findings, rules))
     for source in deck:
         findings = examine_deck(source, game, rules, timeout=timeout)
         rows.append(build_submission_json(game, "deck", source, findings, rules))
     for source in player:
-        results = examine(source, game, timeout=timeout, discard_output=True)
-        rows.append(build_submission_json(game, "player", source, results))
+        findings = examine(source, game, rules, timeout=timeout, discard_output=True)
+        rows.append(build_submission_json(game, "player", source, findings, rules))
     for each in bots:
-        rows.append(build_submission_json(game, "bot", each, examine(each, game)))
+        findings = examine(each, game, rules)
+        rows.append(build_submission_json(game, "bot", each, findings, rules))
+    for path, render in [(junit, render_junit), (csv, render_csv)]:
+        if path is not None:
+            write_text(path, render(rows))
     passed = all(row["passed"] for row in rows)
     if json:
         print_json({"game": game.name, "passed": passed, "submissions": rows})

@@ -23,7 +23,7 @@ from upcard.cli.options.players import BOT_PREFIX, PLAYER_PREFIX, list_seat_valu
 HEADING = "Output"
 
 #: The parameters, of any command, that name an output file.
-OUTPUT_FILE_PARAMETERS = ("log", "trace", "report", "save")
+OUTPUT_FILE_PARAMETERS = ("log", "trace", "report", "save", "junit", "csv")
 
 
 def _list_input_paths() -> Iterator[str]:

@@ -1,16 +1,20 @@
 """Renders the results of `upcard check`: as JSON, as lines and as a table."""
 
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Union
 
 from upcard.actors.bot import Bot
 from upcard.actors.game.definition import Game
 from upcard.actors.testing import Finding
+from upcard.actors.testing.checks import create_finding
 from upcard.actors.testing.dealer_checks import Case
 from upcard.actors.testing.grading import LOADING_CHECK
 from upcard.cli.command_line import join_arguments
-from upcard.cli.terminal import get_console, print_output
+from upcard.cli.terminal import escape_text, get_console, print_lines, print_output
 from upcard.cli.views.formatting import format_count
+from upcard.cli.views.transcript import render_transcript
 from upcard.protocol.cards import format_cards
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR
@@ -22,13 +26,16 @@ SKIPPED_CELL = "-", "dim"
 
 
 def print_grades(rows: Sequence[dict[str, Any]]) -> None:
-    """Print each row's first failure, then a table per role. `rows` are JSON."""
+    """Print each failure and given deal, then a table per role. `rows` are JSON."""
     for row in rows:
-        for check in [check for check in row["checks"] if check["problem"]][:1]:
-            print_output(("FAIL ", "bold red"), f"{row['submission']}: {check['name']}")
-            for key in ("problem", "cards", "answers", "command"):
-                if check.get(key):
-                    print_output(f"  {key}: {check[key]}")
+        shown_causes: dict[str, str] = {}
+        checks = [c for c in row["checks"] if c["problem"] or c.get("messages")]
+        for check in checks:
+            status = ("FAIL ", "bold red") if check["problem"] else ("ok   ", "green")
+            print_output(status, f"{row['submission']}: {check['name']}")
+            if check["problem"]:
+                print_output(f"  problem: {check['problem']}")
+            _print_details(check, shown_causes)
             print_output()
     for index, role in enumerate(dict.fromkeys(row["role"] for row in rows)):
         if index:
@@ -36,10 +43,34 @@ def print_grades(rows: Sequence[dict[str, Any]]) -> None:
         _print_role_table(role, [row for row in rows if row["role"] == role])
 
 
+def _print_details(check: dict[str, Any], shown_causes: dict[str, str]) -> None:
+    """Print the details of `check`, unless they repeat those of an earlier check.
+
+    `shown_causes` has the name of the first check with each call stack or problem.
+    """
+    frames = re.findall("^  File .*", check.get("traceback", ""), re.M)
+    cause, name = "".join(frames) or check["problem"], check["name"]
+    lines = list_detail_lines(check)
+    if lines and shown_causes.setdefault(cause, name) != name:
+        lines = [f"(same cause as the check {shown_causes[cause]!r})"]
+    print_lines(f"  {escape_text(line)}".rstrip() for line in lines)
+
+
+def list_detail_lines(check: dict[str, Any]) -> list[str]:
+    """Return the deal, the messages, the traceback and the command of `check`."""
+    lines = [f"{key}: {check[key]}" for key in ("cards", "answers") if check.get(key)]
+    lines += check.get("messages", [])
+    lines += check["traceback"].split("\n") if "traceback" in check else []
+    return lines + ([f"command: {check['command']}"] if "command" in check else [])
+
+
+def list_check_names(rows: Sequence[dict[str, Any]]) -> list[str]:
+    return list({check["name"]: None for row in rows for check in row["checks"]})
+
+
 def _print_role_table(role: str, rows: Sequence[dict[str, Any]]) -> None:
     """Print a column per check, numbered if the names exceed the console's width."""
-    all_names = dict.fromkeys(check["name"] for row in rows for check in row["checks"])
-    names = [name for name in all_names if name != LOADING_CHECK]
+    names = [name for name in list_check_names(rows) if name != LOADING_CHECK]
     label_width = max(len(role), *(len(row["submission"]) for row in rows))
     header = [role.title().ljust(label_width), "Result"]
     is_numbered = len("  ".join([*header, *names])) > get_console().width
@@ -68,6 +99,7 @@ def _get_check_cell(row: dict[str, Any], name: str) -> tuple[str, str]:
 def print_findings(findings: Iterable[Finding]) -> bool:
     """Print a line per finding and a summary. Returns whether no check failed."""
     check_count = failure_count = skipped_count = 0
+    shown_causes: dict[str, str] = {}
     for finding in findings:
         check_count += 1
         if finding.skipped:
@@ -76,6 +108,7 @@ def print_findings(findings: Iterable[Finding]) -> bool:
         elif finding.problem:
             failure_count += 1
             print_output(("FAIL ", "bold red"), f"{finding.scene}: {finding.problem}")
+            _print_details(_build_check_json(finding), shown_causes)
         else:
             print_output(("ok   ", "green"), finding.scene)
     summary = f"{failure_count} of {format_count(check_count, 'check')} failed"
@@ -99,15 +132,8 @@ def build_submission_json(
     checks = []
     try:
         for finding in findings:
-            passed = not (finding.problem or finding.skipped)
-            check = {
-                "name": finding.scene,
-                "passed": passed,
-                "problem": finding.problem,
-            }
+            check = _build_check_json(finding)
             if case := finding.case:
-                check["cards"] = format_cards(case.cards)
-                check["answers"] = " ".join(case.answers)
                 flags = _list_rule_flags(game, case.rules) + _list_case_flags(case)
             else:
                 flags = _list_rule_flags(game, rules)
@@ -117,11 +143,32 @@ def build_submission_json(
     except InputError as error:
         if error.parameter != role:
             raise
-        checks.append(
-            {"name": LOADING_CHECK, "passed": False, "problem": error.problem}
-        )
-    passed = all(check["passed"] for check in checks)
-    return {"submission": reference, "role": role, "passed": passed, "checks": checks}
+        finding = replace(create_finding(error), scene=LOADING_CHECK)
+        checks.append(_build_check_json(finding))
+    results = [check["passed"] for check in checks if check["name"] != LOADING_CHECK]
+    return {
+        "submission": reference,
+        "role": role,
+        "passed": all(check["passed"] for check in checks),
+        "score": round(sum(results) / (len(results) or 1), 4),
+        "checks": checks,
+    }
+
+
+def _build_check_json(finding: Finding) -> dict[str, Any]:
+    check: dict[str, Any] = {
+        "name": finding.scene,
+        "passed": not (finding.problem or finding.skipped),
+        "problem": finding.problem,
+    }
+    if case := finding.case:
+        check["cards"] = format_cards(case.cards)
+        check["answers"] = " ".join(case.answers)
+    if finding.lines:
+        check["messages"] = list(render_transcript(finding.lines, use_color=False))
+    if finding.traceback:
+        check["traceback"] = finding.traceback
+    return check
 
 
 def _list_case_flags(case: Case) -> list[str]:

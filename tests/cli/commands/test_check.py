@@ -1,10 +1,13 @@
 """`upcard check` with several submissions."""
 
+import csv
 import json
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -70,3 +73,161 @@ def test_bots_are_graded_with_classes_without_their_arguments(capsys):
     ]
     assert results == [("player", False), ("bot", True), ("bot", False)]
     assert "secret" not in output
+
+
+SUBMISSIONS = r"""
+from upcard.actors.blackjack import Player
+from upcard.actors.deck import BaseDeck
+
+def fail(text):
+    raise ValueError(text)
+
+class CrashingDeck(BaseDeck):
+    def shuffle(self):
+        fail("<&>\0\x1b\uffff\ud800\r\n=1")
+
+class CuttingDeck(BaseDeck):
+    def shuffle(self):
+        index = self.random.randrange(len(self.cards))
+        self.cards = self.cards[index:] + self.cards[:index]
+
+class CrashingPlayer(Player):
+    def decide(self, turn):
+        fail("no move")
+
+class HitOrStandPlayer(Player):
+    def decide(self, turn):
+        return "stand" if turn.moves == ("hit", "stand") else "fold"
+
+class Move:
+    pass
+
+class ObjectPlayer(Player):
+    def decide(self, turn):
+        return Move(), (each for each in turn.moves)
+
+class DebuggedPlayer(Player):
+    def decide(self, turn):
+        breakpoint()
+"""
+CHECK_CLASSROOM = ["check", "blackjack", "--rules=classroom"]
+
+
+@pytest.fixture
+def submissions():
+    Path("mine.py").write_text(SUBMISSIONS)
+
+
+def read_first_failure(capsys):
+    [row] = json.loads(capsys.readouterr().out)["submissions"]
+    return next(check for check in row["checks"] if check["problem"])
+
+
+@pytest.mark.parametrize(
+    "option, method, last_message",
+    [
+        ("--deck=mine.py:CrashingDeck", "shuffle", "Shuffle"),
+        ("--player=mine.py:CrashingPlayer", "decide", "Turn"),
+    ],
+)
+def test_crash_shows_round_and_traceback(
+    submissions, capsys, option, method, last_message
+):
+    assert run([*CHECK_CLASSROOM, option, "--json"]) == 1
+    failure = read_first_failure(capsys)
+    frames = [line for line in failure["traceback"].split("\n") if "File " in line]
+    assert [frame.split()[-1] for frame in frames] == [method, "fail"]
+    assert last_message in failure["messages"][-1]
+    assert run([*CHECK_CLASSROOM, option]) == 1
+    output = capsys.readouterr().out
+    assert failure["messages"][-1] in output and "\x1b" not in output
+    assert output.count("raise ValueError(text)") == 1
+
+
+def test_answer_that_cannot_be_pickled_is_shown(submissions, capsys):
+    assert run([*CHECK_CLASSROOM, "--player=mine.py:ObjectPlayer", "--json"]) == 1
+    messages = read_first_failure(capsys)["messages"]
+    assert "mine.Move object" in next(each for each in messages if "Decision" in each)
+
+
+def test_rules_restrict_player_checks(submissions, capsys):
+    assert run([*CHECK_CLASSROOM, "--player=mine.py:HitOrStandPlayer"]) == 0
+    assert (
+        run(
+            [
+                "check",
+                "blackjack",
+                "--rules=casino",
+                "--player=mine.py:HitOrStandPlayer",
+            ]
+        )
+        == 1
+    )
+    assert "FAIL the given rules: " in capsys.readouterr().out
+
+
+def test_breakpoint_without_terminal_says_how_to_debug(submissions, capsys):
+    assert run([*CHECK_CLASSROOM, "--player=mine.py:DebuggedPlayer", "--json"]) == 1
+    assert "call check_dealer" in read_first_failure(capsys)["problem"]
+
+
+def test_breakpoint_in_given_deal_starts_debugger():
+    new = f"breakpoint()\n        {FIRST_STATEMENT}"
+    dealer = write_dealer("a", FIRST_STATEMENT, new)
+    command = [
+        sys.executable,
+        "-m",
+        "upcard.cli",
+        "check",
+        "bac",
+        dealer,
+        "--cards=AS",
+        "--bet=7",
+        "--json",
+    ]
+    process = subprocess.run(
+        command, input="p bet.amount\nc\n", capture_output=True, text=True
+    )
+    assert "(Pdb) 700" in process.stderr
+    assert json.loads(process.stdout)["passed"]
+
+
+def test_gradebook_has_partial_credit_and_keeps_text(submissions, capsys):
+    shutil.copy("mine.py", "=sum.py")
+    decks = ["mine.py:CuttingDeck", "=sum.py:CrashingDeck", "missing.py:Deck"]
+    options = [f"--deck={each}" for each in decks] + ["--junit=g.xml", "--csv=g.csv"]
+    assert run([*CHECK_CLASSROOM, *options]) == 1
+
+    rows = list(csv.DictReader(Path("g.csv").read_text("utf-8").splitlines()))
+    assert [
+        (r["submission"], r["score"], r["repeatability"], r["bias"]) for r in rows
+    ] == [
+        ("mine.py:CuttingDeck", "0.75", "1", "0"),
+        ("'=sum.py:CrashingDeck", "0.0", "0", "0"),
+        ("missing.py:Deck", "0.0", "", ""),
+    ]
+    root = ElementTree.parse("g.xml").getroot()
+    assert [suite.get("name") for suite in root] == decks
+    assert [
+        len(root.findall(f".//{tag}")) for tag in ("testcase", "failure", "skipped")
+    ] == [15, 6, 4]
+    assert [root.get(key) for key in ("tests", "failures", "skipped")] == [
+        "15",
+        "6",
+        "4",
+    ]
+    failure = root[1].find("testcase/failure")
+    assert r"<&>\x00\x1b\uffff\ud800\r\n=1" in failure.get("message")
+    assert "in shuffle" in failure.text
+
+
+@pytest.mark.parametrize("option", ["--junit", "--csv"])
+def test_gradebook_replaces_only_on_request_and_never_an_input(submissions, option):
+    command = [*CHECK_CLASSROOM, "--deck=mine.py:CrashingDeck"]
+    Path("grades").write_text("old")
+    assert run([*command, f"{option}=grades"]) == 2
+    assert run([*command, f"{option}=mine.py", "--overwrite"]) == 2
+    assert Path("grades").read_text() == "old"
+    assert Path("mine.py").read_text() == SUBMISSIONS
+    assert run([*command, f"{option}=grades", "--overwrite"]) == 1
+    assert "CrashingDeck" in Path("grades").read_text("utf-8")

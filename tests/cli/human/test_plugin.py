@@ -91,6 +91,21 @@ def test_red_dog_settles_after_quit_and_resumes(upcard, install_game, option):
     assert "2 rounds: 2 won" in result.out and "You leave with $130.00" in result.out
 
 
+@pytest.mark.parametrize("lucky_number, status", [(7, 0), (0, 1)])
+def test_check_validates_bet_fields(upcard, install_game, write, lucky_number, status):
+    install_game(VARIANT_SOURCE)
+    source = f"""import red_dog
+class Lucky(red_dog.Player):
+    def on_bet_request(self, request):
+        self.send_answer(red_dog.Bet(request.number, request.minimum, {lucky_number}))
+"""
+    result = upcard(
+        f"check red-dog --rules casino --player {write('p.py', source)}:Lucky"
+    )
+    assert result.status == status, result.out + result.err
+    assert ("the number must be positive" in result.out) == bool(status)
+
+
 def test_bet_fields_and_answer_type_are_read_and_validated(upcard, install_game):
     install_game(VARIANT_SOURCE)
     line = "play red-dog --bet 5 --cards '2S AS 9S' --log log.csv"
