@@ -6,7 +6,7 @@ from upcard.actors.bac.base_dealer import BaseDealer
 from upcard.actors.bac.dealer import Dealer
 from upcard.actors.bac.players import FixedSidePlayer, Player, Strategy, strategy
 from upcard.actors.bac.solver import solve
-from upcard.actors.bac.testing import RULE_VARIANTS, SCRIPT_SUPPORT
+from upcard.actors.bac.testing import DEALER_SUPPORT, RULE_VARIANTS, SCRIPT_SUPPORT
 from upcard.actors.game.definition import Game, GameKernel
 from upcard.protocol.bac.hand import Hand
 from upcard.protocol.bac.messages import CONVERSATIONS, Settled
@@ -62,6 +62,7 @@ GAME = Game(
     get_log_values=_get_log_values,
     create_kernel=_create_kernel,
     script_support=SCRIPT_SUPPORT,
+    dealer_support=DEALER_SUPPORT,
     rule_variants=RULE_VARIANTS,
 )
 

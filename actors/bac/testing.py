@@ -1,6 +1,9 @@
 """Test kit support for Bac: a scripted Player."""
 
 from upcard.actors.bac.players import Player
+from upcard.actors.bac.grading_rounds import generate_rounds
+from upcard.actors.bac.violations import find_violation, list_rule_names
+from upcard.actors.game.dealer_support import DealerSupport
 from upcard.actors.game.definition import AnswerSource, ScriptSupport
 from upcard.protocol.bac.rules import RULEBOOK, SIDES
 from upcard.protocol.messages import BetRequest
@@ -14,6 +17,7 @@ class ScriptedPlayer(Player):
         return self.get_answer(request)
 
 
+DEALER_SUPPORT = DealerSupport(list_rule_names, generate_rounds, find_violation)
 SCRIPT_SUPPORT = ScriptSupport(SIDES, ScriptedPlayer, lambda request: SIDES)
 
 RULE_VARIANTS = {

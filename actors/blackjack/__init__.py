@@ -7,7 +7,12 @@ from upcard.actors.blackjack.dealer import Dealer
 from upcard.actors.blackjack.players import BasicPlayer, Player
 from upcard.actors.blackjack.seat_tracker import SeatTracker
 from upcard.actors.blackjack.strategies import Strategy, strategy
-from upcard.actors.blackjack.testing import RULE_VARIANTS, SCENARIOS, SCRIPT_SUPPORT
+from upcard.actors.blackjack.testing import (
+    DEALER_SUPPORT,
+    RULE_VARIANTS,
+    SCENARIOS,
+    SCRIPT_SUPPORT,
+)
 from upcard.actors.game.definition import Game, GameKernel, HiddenCard
 from upcard.protocol.blackjack.conversation import (
     CONVERSATIONS,
@@ -66,6 +71,7 @@ GAME = Game(
     create_kernel=_create_kernel,
     scenarios=SCENARIOS,
     script_support=SCRIPT_SUPPORT,
+    dealer_support=DEALER_SUPPORT,
     rule_variants=RULE_VARIANTS,
 )
 

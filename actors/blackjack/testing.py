@@ -3,6 +3,10 @@
 from typing import Union
 
 from upcard.actors.blackjack.players import Player
+from upcard.actors.blackjack.grading_rounds import generate_rounds
+from upcard.actors.blackjack.violations import find_violation, list_rule_names
+from upcard.actors.blackjack.classroom_dealer import select_reference
+from upcard.actors.game.dealer_support import DealerSupport
 from upcard.actors.game.definition import AnswerSource, Scenario, ScriptSupport
 from upcard.protocol.blackjack.messages import Offer, Turn
 from upcard.protocol.blackjack.rulebook import RULEBOOK
@@ -64,6 +68,9 @@ def _list_legal_answers(question: Union[Turn, Offer]) -> list[str]:
     return sorted(question.moves, key=lambda move: move != STAND)
 
 
+DEALER_SUPPORT = DealerSupport(
+    list_rule_names, generate_rounds, find_violation, select_reference
+)
 SCRIPT_SUPPORT = ScriptSupport(
     (*MOVES, *OFFER_ANSWERS), ScriptedPlayer, _list_legal_answers
 )

@@ -12,6 +12,7 @@ from upcard.actors import BUILT_IN_GAMES, GAME_ALIASES
 from upcard.actors.dealer import BaseDealer
 from upcard.actors.files.input import FilePath, file_context, read_toml
 from upcard.actors.game import defaults
+from upcard.actors.game.dealer_support import DealerSupport
 from upcard.actors.game.player_specs import Strategy
 from upcard.actors.game.seat_tracker import SeatTracker
 from upcard.actors.player import BasePlayer
@@ -128,6 +129,8 @@ class Game(Generic[R]):
     #: Conformance scenarios in addition to the generic ones.
     scenarios: Sequence[Scenario] = ()
     script_support: Optional[ScriptSupport] = None
+    #: Without it, a wrong Dealer is described by message fields, in one check.
+    dealer_support: Optional[DealerSupport] = None
     #: Rare rule combinations, by name, under which a Dealer is also graded.
     rule_variants: Mapping[str, Rules] = field(default_factory=dict)
     #: What `rules` extends if no preset is named. Only an alias changes it.

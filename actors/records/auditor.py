@@ -5,6 +5,8 @@ from typing import Any, Optional
 
 import msgspec
 
+from upcard.actors.deck import Deck
+from upcard.actors.runtime.actor_classes import ActorClasses
 from upcard.actors.game.registry import get_game
 from upcard.actors.records.card_tracker import CardBuffer, CardTracker
 from upcard.actors.records.recorder import record_messages
@@ -48,7 +50,8 @@ class Auditor:
 
     `custom_roles` are those of users' classes. Such a Deck may choose the card order.
     Such a Dealer may take its cards in any batches, and address the other actors in
-    any order. `expected_hands` is the length of a simulation.
+    any order. Its game may allow it more, and names the rule that it breaks, in a
+    `RuleError`. `expected_hands` is the length of a simulation.
     """
 
     #: Whether only one actor can send the next message.
@@ -66,7 +69,11 @@ class Auditor:
         self.game, self.shuffler = get_game(terms.rules.game), Shuffler(terms)
         self.card_tracker = CardTracker(terms.rules)
         self.has_custom_deck = DECK in custom_roles
-        self.card_buffer = CardBuffer(terms.rules) if DEALER in custom_roles else None
+        self.card_buffer = CardBuffer(terms) if DEALER in custom_roles else None
+        dealer_class = self.card_buffer and self.card_buffer.reference_class
+        self.classes = ActorClasses(
+            self.game, dealer_class or self.game.dealer_class, Deck
+        )
         self.is_sequential = self.is_sequential and not self.card_buffer
         self.stacked_cards: tuple[Card, ...] = ()  # that a custom Deck has yet to deal
         self.protocol = ProtocolStateMachine(self.game.conversations, terms.rules.seats)
@@ -80,6 +87,21 @@ class Auditor:
         driver = self.driver
         if not (driver and (driver.pending or not driver.session.table.ending)):
             driver = self._start_session(line.table)
+        if not self.card_buffer:
+            self._match_line(driver, line)
+            if line.receiver in NON_PLAYER_ROLES:
+                self._deliver_line(driver, line)
+            return
+        expected = self.card_buffer.prepare_line(line, driver)
+        try:
+            self._match_line(driver, line)
+        except ProtocolError as error:
+            raise self.card_buffer.explain_line(line, expected, driver) or error
+        for converted in self.card_buffer.convert_line(line, driver):
+            self._deliver_line(driver, converted)
+
+    def _match_line(self, driver: Driver, line: Line) -> None:
+        """Remove the expected message from `driver`, and compare `line` with it."""
         sender, receiver, message = line.sender, line.receiver, line.message
         try:
             self.protocol.process_message(sender, receiver, message)
@@ -103,12 +125,6 @@ class Auditor:
             )
             if difference := find_difference(line, expected_line):
                 raise ProtocolError(difference)
-
-        if self.card_buffer:
-            for converted in self.card_buffer.convert_line(line, driver):
-                self._deliver_line(driver, converted)
-        elif receiver in NON_PLAYER_ROLES:
-            self._deliver_line(driver, line)
 
     def check_end(self) -> None:
         """Raise `ProtocolError` unless the run can end after the lines so far."""
@@ -185,7 +201,8 @@ class Auditor:
         return expected[0], expected[1], line.message, expected[3], expected[4]
 
     def _deliver_line(self, driver: Driver, line: Line) -> None:
-        if isinstance(line.message, Dealt):
+        # A custom Dealer's leak is found by comparison, which also names the rule.
+        if isinstance(line.message, Dealt) and not self.card_buffer:
             self.card_tracker.record_face_down_card(line.message)
         try:
             driver.deliver_message(line.sender, line.receiver, line.message)
@@ -214,6 +231,7 @@ class Auditor:
             self._count_round,
             max_rounds,
             table_number=table_number,
+            classes=self.classes,
         )
         if self.driver:
             self.driver.session.release_actors()

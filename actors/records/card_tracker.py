@@ -4,15 +4,25 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Optional
 
+from upcard.actors.game.dealer_support import (
+    Discrepancy,
+    RuleError,
+    RuleViolation,
+    find_unused_cards,
+)
+from upcard.protocol.terms import Terms
 from upcard.actors.game.registry import get_game
-from upcard.actors.runtime.driver import Driver
-from upcard.protocol.cards import Card, format_cards
+from upcard.actors.runtime.driver import Driver, Envelope
+from upcard.protocol.cards import Card
 from upcard.protocol.errors import ProtocolError
 from upcard.protocol.messages import (
     DEALER,
     DECK,
     TABLE,
+    BetRequest,
     Deal,
+    OpenRound,
+    Question,
     Dealt,
     Drawn,
     Message,
@@ -25,6 +35,9 @@ from upcard.protocol.trace import Line
 
 #: A Dealer that takes this many unneeded cards is stopped before it settles.
 MAX_UNUSED_CARDS = 20
+
+#: What reading a message raises if its fields have the wrong types or lengths.
+FIELD_TYPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError)
 
 
 class CardTracker:
@@ -73,13 +86,55 @@ class CardTracker:
 
 
 class CardBuffer:
-    """Holds the cards that a custom Dealer takes, until the reference one asks."""
+    """Holds the cards that a custom Dealer takes, until the reference one asks.
 
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
+    It also holds the round's lines, from which the game explains a wrong one.
+    """
+
+    def __init__(self, terms: Terms) -> None:
+        self.rules = terms.rules
+        self.support = support = get_game(terms.rules.game).dealer_support
+        #: The reference Dealer's class, if that follows the custom one's choices.
+        self.reference_class = support.select_reference(terms) if support else None
+        self.history: list[Line] = []
         self.cards: list[Card] = []
         #: The reference Dealer's unanswered `Deal` or `Draw`.
         self.request: Optional[Message] = None
+
+    def prepare_line(self, line: Line, driver: Driver) -> Optional[Envelope]:
+        """Record `line`. If it is a step of play, return the reference Dealer's."""
+        if isinstance(line.message, OpenRound):
+            self.history = []
+        self.history.append(line)
+        if not _is_play(line.sender, line.message):
+            return None
+        if self.reference_class and not _find_play(driver, line.receiver):
+            try:
+                driver.session.actors[DEALER].observe(self.cards, line.message)
+            except FIELD_TYPE_ERRORS as error:
+                problem = f"{line.sender} sent a malformed message: {error}"
+                raise ProtocolError(problem) from None
+        return _find_play(driver, line.receiver)
+
+    def explain_line(
+        self, line: Line, expected: Optional[Envelope], driver: Driver
+    ) -> Optional[RuleError]:
+        """Return an error for the rule that `line` breaks, if the game names one."""
+        reference = driver.session.actors[DEALER]
+        is_unanswered = not expected and reference.list_open_questions()
+        if is_unanswered or not (self.support and _is_play(line.sender, line.message)):
+            return None
+        if not expected and (driver.pending or not self.history[1:]):
+            return None  # another actor's line is missing
+        expected_line = expected and Line(line.table, *expected[3:], *expected[:3])
+        discrepancy = Discrepancy(
+            line, expected_line, reference, self.history[:-1], self.cards
+        )
+        try:
+            violation = self.support.find_violation(discrepancy)
+        except FIELD_TYPE_ERRORS:  # which the comparison of fields describes
+            return None
+        return _create_rule_error(violation) if violation else None
 
     def convert_line(self, line: Line, driver: Driver) -> Iterator[Line]:
         """Yield what the reference actors receive for `line`. Deliver each at once."""
@@ -109,5 +164,25 @@ class CardBuffer:
         return self.request
 
     def _create_unused_cards_error(self) -> ProtocolError:
-        cards = format_cards(self.cards)
-        return ProtocolError(f"dealer took {cards}; expected no more cards this round")
+        violation = find_unused_cards(self.cards)
+        assert violation
+        return _create_rule_error(violation)
+
+
+def _is_play(sender: str, message: Message) -> bool:
+    """Return whether `message` is a Dealer's result, or its question after the bets."""
+    is_step = isinstance(message, (Question, Settled))
+    return is_step and sender == DEALER and not isinstance(message, BetRequest)
+
+
+def _find_play(driver: Driver, receiver: str) -> Optional[Envelope]:
+    """Return a pending step of play, preferably one for `receiver`."""
+    steps = [each for each in driver.pending if _is_play(each[0], each[2])]
+    steps.sort(key=lambda each: each[1] != receiver)
+    return steps[0] if steps else None
+
+
+def _create_rule_error(violation: RuleViolation) -> RuleError:
+    error = RuleError(violation.problem)
+    error.violation = violation
+    return error

@@ -46,6 +46,8 @@ class Shuffler:
 
     def build_shoe_prefix(self, shoe: int) -> list[Card]:
         """Return a prefix of shoe number `shoe` that is almost always long enough."""
+        if shoe == 1 and self.terms.cards:  # a scripted round needs no shuffle
+            return list(self.terms.cards)
         if shoe not in self._prefixes:
             self._pending_shoes.add(shoe)
             self._shuffle_pending_shoes()

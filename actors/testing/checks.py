@@ -24,7 +24,7 @@ from upcard.actors.floor.workers.job import ShoeRange, Worker
 from upcard.actors.floor.workers.processes import ProcessWorker, WorkerDiedError
 from upcard.actors.floor.workers.serialization import serialize_job
 from upcard.actors.runtime.tasks import run_in_thread
-from upcard.actors.testing.dealer_checks import Case, CaseResult
+from upcard.actors.testing.dealer_checks import Case
 from upcard.actors.testing.event_loops import call_outside_trio
 from upcard.actors.user_code.crash_reports import format_traceback
 from upcard.actors.user_code.submission import Submission
@@ -43,14 +43,14 @@ BREAKPOINT_PROBLEM = (
 )
 
 #: Returns None if it passes, or else the problem, which a result object may hold.
-Check = Callable[[], Union[None, str, CaseResult, "Finding"]]
+Check = Callable[[], Union[None, str, "Finding"]]
 
 
 @dataclass(frozen=True)
 class Finding:
     """The result of the check named `scene`. `problem` is None unless it failed.
 
-    A check is `skipped` only after another has failed. `case` is the shortest deal
+    A check is `skipped` only if another has failed. `case` is the shortest deal
     found that shows a Dealer's `problem`, and `lines` are the messages of the round
     that failed. `traceback` is that of a crash in the submission.
     """
@@ -191,9 +191,7 @@ def run_checks(
                         result = call_outside_trio(checks[name])
             except _CheckAborted as error:
                 result, is_aborted = str(error), True
-            if isinstance(result, CaseResult):
-                result = Finding(name, result.problem, case=result.case)
-            elif not isinstance(result, Finding):
+            if not isinstance(result, Finding):
                 result = Finding(name, result)
             if result.problem:
                 failed_names.append(name)

@@ -1,8 +1,8 @@
-"""Plays generated deals with a Dealer under audit, and shrinks one that fails."""
+"""Plays generated deals with a Dealer under audit, and shrinks those that fail."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from random import Random
 from typing import Any, Optional
 
@@ -10,6 +10,13 @@ import trio
 import trio.testing
 
 from upcard.actors.actor import is_asynchronous
+from upcard.actors.game.dealer_support import (
+    ODD_BETS,
+    RuleError,
+    RuleViolation,
+    ScriptedRound,
+)
+from upcard.actors.game.definition import Game
 from upcard.actors.records.auditor import Auditor
 from upcard.actors.records.recorder import record_messages
 from upcard.actors.runtime.actor_classes import ActorClasses
@@ -18,7 +25,7 @@ from upcard.actors.runtime.session import Session
 from upcard.actors.runtime.session_tasks import run_sessions
 from upcard.protocol.cards import FULL_DECK, RANKS, Card
 from upcard.protocol.errors import ProtocolError, RunError
-from upcard.protocol.messages import DECK, Question, list_cards
+from upcard.protocol.messages import DEALER, DECK, Question, Settled, list_cards
 from upcard.protocol.money import DOLLAR
 from upcard.protocol.rules import Rules
 from upcard.protocol.terms import Terms
@@ -26,7 +33,20 @@ from upcard.protocol.trace import Line
 
 ROUNDS_PER_CASE = 8
 WHOLE_SHOE_COUNT = 6
-MAX_FAILURES_COMPARED = 30
+MAX_SHRUNK_CARDS = 40
+
+#: The number of random sessions, and of scripted rounds for each rule, under each rule
+#: set after the first. The first gets `FULL_CASE_COUNT` and every scripted round.
+SAMPLE_CASE_COUNT, SAMPLE_ROUND_COUNT = 10, 40
+FULL_CASE_COUNT = 120
+
+#: A rule is not graded if other mistakes spoil more than this share of its rounds.
+MAX_SPOILED_SHARE = 0.75
+
+#: The check for crashes, and for wrong messages that the game gives no rule for.
+PROTOCOL_CHECK = "protocol"
+
+CARDS_BY_PIPS = {p: [c for c in FULL_DECK if c.pips == p] for p in range(1, 11)}
 
 #: Ranks to favour, so that naturals, pairs and long hands are frequent.
 FAVOURED_RANKS = ("", "", "", "AT", "A", "A6", "A2345", "8", "A56T", "TJQK")
@@ -55,19 +75,51 @@ class Case:
         )
 
 
+@dataclass(frozen=True)
+class Failure:
+    """A `violation`, the round's `lines` up to it, and the `error` that reported it."""
+
+    violation: RuleViolation
+    lines: tuple[Line, ...]
+    error: BaseException
+
+    @property
+    def kind(self) -> tuple[str, frozenset[str]]:
+        return self.violation.rule, self.violation.features
+
+
 @dataclass
 class CaseResult:
-    """What a case dealt and answered, up to its first `problem`."""
+    """What a case dealt and answered, up to its end or a failure that stopped it."""
 
     case: Case
-    problem: Optional[str] = None
+    failures: list[Failure] = field(default_factory=list)
     cards: list[Card] = field(default_factory=list)
     answers: list[str] = field(default_factory=list)
     #: The number of cards and of answers, and the balance, at the start of each round.
     round_starts: list[tuple[int, int, Optional[int]]] = field(default_factory=list)
+    #: The lines of the last round.
+    lines: list[Line] = field(default_factory=list)
+
+    @property
+    def problem(self) -> Optional[str]:
+        return self.failures[0].violation.problem if self.failures else None
 
     def get_size(self) -> tuple[int, int]:
         return len(self.cards), len(self.answers)
+
+    def is_valid_play(self) -> bool:
+        """Return whether the cards and the course of every round were right."""
+        return all(each.violation.is_isolated for each in self.failures)
+
+    def find_failure(self, kind: object) -> Optional[Failure]:
+        return next((each for each in self.failures if each.kind == kind), None)
+
+    def add_failure(self, error: RunError) -> None:
+        violation = RuleViolation(PROTOCOL_CHECK, error.problem)
+        if isinstance(error, RuleError):
+            violation = error.violation
+        self.failures.append(Failure(violation, tuple(self.lines), error))
 
 
 def run_case(
@@ -75,18 +127,25 @@ def run_case(
 ) -> CaseResult:
     """Play `case`, auditing each message as it is sent.
 
-    Without a legal answer in `case.answers`, a Player chooses one with `random`, or
-    else gives the first legal one.
+    If the next of `case.answers` is not legal, it is kept for a later question, and a
+    Player chooses with `random`, or else gives the first legal answer. Play continues
+    after a question with an isolated violation, which then hides no other.
     """
     terms, result = case.build_terms(), CaseResult(case)
     support = classes.game.script_support
-    scripted_answers = iter(case.answers)
+    scripted_answers = list(reversed(case.answers))
+    is_stopped = False
 
     def get_answer(question: Question) -> str:
-        assert support and support.list_legal_answers
+        assert support and support.list_legal_answers and auditor.driver
         choices = support.list_legal_answers(question)
-        answer = next(scripted_answers, "")
-        if answer not in choices:
+        if result.failures:  # the question may offer more than the rules allow
+            reference = auditor.driver.session.actors[DEALER]
+            legal = support.list_legal_answers(reference.question or question)
+            choices = [choice for choice in choices if choice in legal] or legal
+        if scripted_answers and scripted_answers[-1] in choices:
+            answer = scripted_answers.pop()
+        else:
             answer = random.choice(choices) if random else choices[0]
         result.answers.append(answer)
         return answer
@@ -97,17 +156,25 @@ def run_case(
         return classes.game.default_player()
 
     def check_line(line: Line) -> None:
+        nonlocal is_stopped
         if line.round > len(result.round_starts):
             result.round_starts.append((*result.get_size(), session.table.funds[0]))
+            result.lines = []
+        result.lines.append(line)
         if line.sender == DECK:
             result.cards += list_cards(line.message)
         try:
             auditor.check_line(line)
         except ProtocolError as error:
-            result.problem = error.problem
-            raise
+            result.add_failure(error)
+            is_isolated = result.failures[-1].violation.is_isolated
+            is_stopped = not (is_isolated and isinstance(line.message, Question))
+            if is_stopped:
+                raise
         except Exception as error:  # a message whose fields have the wrong types
-            result.problem = f"{line.sender} sent a malformed message: {error}"
+            problem = f"{line.sender} sent a malformed message: {error}"
+            result.add_failure(ProtocolError(problem))
+            is_stopped = True
             raise
 
     auditor = Auditor(terms, classes.get_custom_classes())
@@ -125,11 +192,14 @@ def run_case(
             raise session.create_deadlock_error()
         auditor.check_end()
     except RunError as error:
-        result.problem = result.problem or error.problem
+        if not is_stopped:
+            result.add_failure(error)
     return result
 
 
-def generate_cases(rules: Rules, count: int, random: Random) -> Iterator[Case]:
+def generate_cases(
+    rules: Rules, count: int, random: Random, shoe_count: int = WHOLE_SHOE_COUNT
+) -> Iterator[Case]:
     """Yield `count` short sessions with stacked cards, and then some whole shoes."""
     shoe = list(FULL_DECK * rules.decks)
     for _ in range(count):
@@ -140,26 +210,109 @@ def generate_cases(rules: Rules, count: int, random: Random) -> Iterator[Case]:
         bankroll = random.choice((None, None, None, bet, 2 * bet, 3 * bet))
         cards = tuple(shoe[: ROUNDS_PER_CASE * (3 * rules.seats + 3)])
         yield Case(rules, cards, (), bet, bankroll, ROUNDS_PER_CASE)
-    for _ in range(WHOLE_SHOE_COUNT):
+    for _ in range(shoe_count):
         random.shuffle(shoe)
         yield Case(rules, tuple(shoe), rounds=rules.shoe_size)
 
 
-def find_shortest_failure(
-    classes: ActorClasses, rules: Rules, case_count: int
-) -> Optional[CaseResult]:
-    """Return the failure with the fewest cards that a search finds, or None."""
-    random = Random(0)
-    cases = generate_cases(rules, case_count, random)
-    results = (run_case(classes, case, random) for case in cases)
-    failures = islice((each for each in results if each.problem), MAX_FAILURES_COMPARED)
-    trimmed = [_remove_other_rounds(classes, failure) for failure in failures]
-    if not trimmed:
-        return None
-    return _shrink_failure(classes, min(trimmed, key=CaseResult.get_size))
+def build_case(rules: Rules, scripted: ScriptedRound, random: Random) -> Optional[Case]:
+    """Choose the unspecified cards and bet, or return None if the shoe lacks a card."""
+    cards: list[Card] = []
+    for entry in scripted.cards:
+        options: Sequence[Card] = FULL_DECK
+        if entry is not None:
+            options = [entry] if isinstance(entry, Card) else CARDS_BY_PIPS[entry]
+        card = random.choice(options)
+        if cards.count(card) == rules.decks:
+            options = [each for each in options if cards.count(each) < rules.decks]
+            if not options:
+                return None
+            card = random.choice(options)
+        cards.append(card)
+    bet = scripted.bet or random.choice((DOLLAR, random.choice(ODD_BETS)))
+    return Case(rules, tuple(cards), tuple(scripted.answers), bet, scripted.bankroll)
 
 
-def _remove_other_rounds(classes: ActorClasses, failure: CaseResult) -> CaseResult:
+def list_check_names(game: Game[Any], rule_sets: Sequence[Rules]) -> list[str]:
+    support = game.dealer_support
+    names = (support.list_rule_names(rules) if support else () for rules in rule_sets)
+    return [PROTOCOL_CHECK, *{name: None for each in names for name in each}]
+
+
+class DealerSearch:
+    """Plays rounds under `rule_sets`, and keeps the shortest failure of each kind."""
+
+    def __init__(self, classes: ActorClasses, rule_sets: Sequence[Rules]) -> None:
+        self.classes, self.random = classes, Random(0)
+        self.check_names = list_check_names(classes.game, rule_sets)
+        self.results: dict[tuple[str, frozenset[str]], CaseResult] = {}
+        self.round_counts: Counter[str] = Counter()
+        self.spoiled_counts: Counter[str] = Counter()
+        for index, rules in enumerate(rule_sets):
+            is_sample = index > 0 and classes.game.dealer_support is not None
+            self._play_scripted_rounds(rules, is_sample)
+            self._play_random_sessions(rules, is_sample)
+
+    def is_graded(self, name: str) -> bool:
+        """Return whether enough rounds got far enough to test the rule `name`."""
+        return self.spoiled_counts[name] <= MAX_SPOILED_SHARE * self.round_counts[name]
+
+    def find_shortest_failure(self, name: str) -> Optional[tuple[Case, Failure]]:
+        """Return a failure of the check `name` that no more general one explains."""
+        kinds = [
+            (rule, features)
+            for rule, features in self.results
+            if name == (rule if rule in self.check_names else PROTOCOL_CHECK)
+            and not any(other and other < features for _, other in self.results)
+        ]
+        if not kinds:
+            return None
+        kind = min(kinds, key=lambda each: self.results[each].get_size())
+        result = _remove_other_rounds(self.classes, self.results[kind], kind)
+        if len(result.cards) <= MAX_SHRUNK_CARDS:
+            result = _shrink_failure(self.classes, result, kind)
+        failure = result.find_failure(kind)
+        assert failure  # each step keeps only a result that has it
+        return result.case, failure
+
+    def _play_case(self, case: Case, random: Optional[Random] = None) -> CaseResult:
+        result = run_case(self.classes, case, random)
+        for failure in result.failures:
+            shortest = self.results.setdefault(failure.kind, result)
+            if result.get_size() < shortest.get_size():
+                self.results[failure.kind] = result
+        return result
+
+    def _play_scripted_rounds(self, rules: Rules, is_sample: bool) -> None:
+        def play_round(scripted: ScriptedRound) -> Optional[Settled]:
+            if not (case := build_case(rules, scripted, self.random)):
+                return None
+            result = self._play_case(case)
+            messages = (line.message for line in result.lines if result.is_valid_play())
+            return next((each for each in messages if isinstance(each, Settled)), None)
+
+        support = self.classes.game.dealer_support
+        rounds_by_rule = support.generate_rounds(rules, play_round) if support else {}
+        for name, rounds in rounds_by_rule.items():
+            if is_sample and len(rounds) > SAMPLE_ROUND_COUNT:
+                rounds = self.random.sample(rounds, SAMPLE_ROUND_COUNT)
+            for scripted in rounds:
+                if case := build_case(rules, scripted, self.random):
+                    self.round_counts[name] += 1
+                    if not self._play_case(case).is_valid_play():
+                        self.spoiled_counts[name] += 1
+
+    def _play_random_sessions(self, rules: Rules, is_sample: bool) -> None:
+        """These find what depends on earlier rounds, or on several seats."""
+        count = SAMPLE_CASE_COUNT if is_sample else FULL_CASE_COUNT
+        shoe_count = 1 if is_sample else WHOLE_SHOE_COUNT
+        for case in generate_cases(rules, count, self.random, shoe_count):
+            self._play_case(case, self.random)
+
+
+def _remove_other_rounds(
+    classes: ActorClasses, failure: CaseResult, kind: object
+) -> CaseResult:
     """Keep the fewest final rounds that still fail, and record their answers."""
     starts = failure.round_starts or [(0, 0, failure.case.bankroll)]
     for rounds, (card_index, answer_index, balance) in enumerate(reversed(starts), 1):
@@ -172,19 +325,20 @@ def _remove_other_rounds(classes: ActorClasses, failure: CaseResult) -> CaseResu
         )
         if any(case.cards.count(card) > case.rules.decks for card in set(case.cards)):
             break  # the cards span a shuffle, so they cannot be stacked
-        if (result := run_case(classes, case)).problem:
+        if (result := run_case(classes, case)).find_failure(kind):
             return result
-    failure.case = replace(failure.case, answers=tuple(failure.answers))
-    return failure
+    return replace(failure, case=replace(failure.case, answers=tuple(failure.answers)))
 
 
-def _shrink_failure(classes: ActorClasses, failure: CaseResult) -> CaseResult:
+def _shrink_failure(
+    classes: ActorClasses, failure: CaseResult, kind: object
+) -> CaseResult:
     """Remove cards and answers, and simplify the stakes, while the case still fails."""
     while True:
         for case in _generate_simpler_cases(failure.case):
             result = run_case(classes, case)
             uses_only_stacked_cards = len(result.cards) <= len(case.cards)
-            if result.problem and uses_only_stacked_cards:
+            if result.find_failure(kind) and uses_only_stacked_cards:
                 cards, answers = tuple(result.cards), tuple(result.answers)
                 result.case = replace(case, cards=cards, answers=answers)
                 failure = result

@@ -1,6 +1,7 @@
 """Grades a Dealer or a Deck against the rules and the conversation."""
 
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Optional, Union
@@ -21,18 +22,19 @@ from upcard.actors.testing.checks import (
 from upcard.actors.testing.conformance import build_empty_shoe_rules, validate_rules
 from upcard.actors.testing.dealer_checks import (
     Case,
-    CaseResult,
-    find_shortest_failure,
+    DealerSearch,
+    Failure,
+    list_check_names,
     run_case,
 )
 from upcard.actors.testing.event_loops import make_async
+from upcard.actors.user_code.crash_reports import format_traceback
 from upcard.actors.user_code.loader import load_class
 from upcard.protocol.errors import InputError, RunError, join_alternatives, quote_value
 from upcard.protocol.messages import DEALER, DECK
 from upcard.protocol.rules import Rules
 
-PRESET_CASE_COUNT, VARIANT_CASE_COUNT = 300, 80
-LOADING_CHECK = "loading"
+LOADING_CHECK, OWN_WORK_CHECK = "loading", "own work"
 
 
 @dataclass
@@ -59,18 +61,6 @@ class _Subject:
             return create_finding(error)
         return None
 
-    def check_rules(self, rules: Rules, case_count: int) -> Optional[CaseResult]:
-        return find_shortest_failure(self.classes, rules, case_count)
-
-    def check_case(self, case: Case) -> Union[None, str, CaseResult]:
-        result = run_case(self.classes, case)
-        if result.problem:
-            return result
-        if tuple(result.answers[: len(case.answers)]) != case.answers:
-            legal_answers = " ".join(result.answers) or "no answers"
-            return f"the answers do not fit this deal, which took {legal_answers}"
-        return None
-
     def check_deck(self, find_error: Any, *arguments: Any) -> Union[None, str, Finding]:
         try:
             problem: Optional[str] = find_error(self.classes, *arguments)
@@ -91,33 +81,78 @@ class _Subject:
         )
 
 
+@dataclass
+class _DealerSubject(_Subject):
+    rule_sets: Sequence[Rules]
+
+    @cached_property
+    def search(self) -> DealerSearch:
+        return DealerSearch(self.classes, self.rule_sets)
+
+    def check_own_work(self) -> Optional[str]:
+        dealer, reference = self.classes.dealer_class, self.classes.game.dealer_class
+        if not issubclass(dealer, reference):
+            return None
+        for name in dir(reference):
+            method = getattr(reference, name, None)
+            if callable(method) and not name.startswith("__"):
+                if getattr(dealer, name) != method:
+                    return None
+        return (
+            "this is Upcard's reference Dealer with no change, not a Dealer of its own"
+        )
+
+    def check_rule(self, name: str) -> Finding:
+        if found := self.search.find_shortest_failure(name):
+            return _create_dealer_finding(*found)
+        return Finding(name, skipped=not self.search.is_graded(name))
+
+    def check_case(self, case: Case) -> Union[str, Finding]:
+        result = run_case(self.classes, case)
+        if result.failures:
+            return _create_dealer_finding(case, *result.failures)
+        if tuple(result.answers[: len(case.answers)]) != case.answers:
+            legal_answers = " ".join(result.answers) or "no answers"
+            return f"the answers do not fit this deal, which took {legal_answers}"
+        return Finding("", lines=tuple(result.lines))
+
+
+def _create_dealer_finding(case: Case, *failures: Failure) -> Finding:
+    problem = ". Also, ".join({each.violation.problem: None for each in failures})
+    lines, traceback = failures[-1].lines, format_traceback(failures[-1].error)
+    return Finding("", problem, case=case, lines=lines, traceback=traceback)
+
+
 def examine_dealer(
     dealer: Union[str, type],
     game: Game[Any],
     rules: Optional[Rules] = None,
     *,
+    all_rules: bool = False,
     case: Optional[Case] = None,
     timeout: Optional[float] = None,
 ) -> Iterator[Finding]:
-    """Yield a finding for `case`, for `rules`, or for every preset and rule variant.
+    """Yield a finding for each rule of the game, or only one for `case`.
 
-    With a `timeout`, the checks run in another process, and each has that many seconds.
+    The Dealer plays under `rules`, by default the game's. With `all_rules`, it also
+    plays a sample of rounds under every preset and rule variant. With a `timeout`, the
+    checks run in another process, and each has that many seconds.
     """
     validate_rules(rules, game)
-    subject = _Subject(DEALER, dealer, game.name)
-    check_preset = partial(subject.check_rules, case_count=PRESET_CASE_COUNT)
+    rule_sets = [rules or game.rules()]
+    if all_rules:
+        others = [*map(game.rules, game.rulebook.presets), *game.rule_variants.values()]
+        others.append(build_empty_shoe_rules(game))
+        rule_sets += [each for each in others if each != rule_sets[0]]
+    subject = _DealerSubject(DEALER, dealer, game.name, rule_sets)
     checks: dict[str, Check] = {}
     if case:
         _validate_case(case, game)
         checks["the given deal"] = partial(subject.check_case, case)
-    elif rules:
-        checks["the given rules"] = partial(check_preset, rules)
     else:
-        for name in game.rulebook.presets:
-            checks[name] = partial(check_preset, game.rules(name))
-        variants = {**game.rule_variants, "empty shoe": build_empty_shoe_rules(game)}
-        for name, variant in variants.items():
-            checks[name] = partial(subject.check_rules, variant, VARIANT_CASE_COUNT)
+        checks[OWN_WORK_CHECK] = subject.check_own_work
+        for name in list_check_names(game, rule_sets):
+            checks[name] = partial(subject.check_rule, name)
     # A search plays thousands of rounds, so only the prints of `case` are readable.
     return subject.run_checks(checks, timeout, discard_output=case is None)
 
@@ -153,15 +188,28 @@ def examine_deck(
 
 
 def check_dealer(
-    dealer: type, game: Optional[Game[Any]] = None, rules: Optional[Rules] = None
+    dealer: type,
+    game: Union[None, Game[Any], Rules] = None,
+    rules: Optional[Rules] = None,
+    *,
+    all_rules: bool = False,
 ) -> None:
     """Raise `AssertionError`, listing every problem, unless `dealer` is correct.
 
-    `game` defaults to the Dealer's own. `rules` restricts the checks to those rules.
+    `game` defaults to the Dealer's own, and `rules` may be given in its place. See
+    `examine_dealer` for the rules. The reference Dealer passes with a warning.
     """
+    if isinstance(game, Rules):
+        game, rules = None, game
     name = rules.game if rules else getattr(dealer, "game_name", None)
     game = game or (get_game(name) if name else get_game())
-    assert_no_problems(examine_dealer(dealer, game, rules))
+    findings = []
+    for finding in examine_dealer(dealer, game, rules, all_rules=all_rules):
+        if finding.scene == OWN_WORK_CHECK and finding.problem:
+            warnings.warn(finding.problem, stacklevel=2)
+        else:
+            findings.append(finding)
+    assert_no_problems(findings)
 
 
 def check_deck(

@@ -9,10 +9,12 @@ from upcard.actors.files.output import write_text
 from upcard.actors.game.definition import Game
 from upcard.cli.options.declaration import (
     GAME,
+    declare_flag,
     declare_integer,
     declare_money,
     declare_option,
     is_option_given,
+    reject_options,
     require_option,
 )
 from upcard.cli.options.output import HEADING, JSON_OPTION, OVERWRITE_OPTION
@@ -42,6 +44,9 @@ def check_actors(
     player: list[str] = _declare_classes("player"),
     bot: list[str] = declare_option(
         [], "--bot", "COMMAND", "A bot to grade; repeat for several."
+    ),
+    all_rules: bool = declare_flag(
+        "--all-rules", "Also grade a Dealer under every preset and rare rules."
     ),
     bot_timeout: float = BOT_TIMEOUT_OPTION,
     timeout: float = declare_option(
@@ -88,6 +93,8 @@ def check_actors(
     )
 
     has_rules = any(map(is_option_given, ["rules", *game.rulebook.settings]))
+    require_option("dealer", "all_rules")
+    reject_options("cards", "all_rules")
     require_option("cards", "answers", "bet", "bankroll", "rounds")
     require_option("dealer", "cards")
     if not (dealer or deck or player or bot):
@@ -112,7 +119,9 @@ def check_actors(
     rules = given_rules
     rows = []
     for source in dealer:
-        findings = examine_dealer(source, game, rules, case=case, timeout=timeout)
+        findings = examine_dealer(
+            source, game, rules, all_rules=all_rules, case=case, timeout=timeout
+        )
         with redirect_user_output():  # a breakpoint moves the check to this process
             rows.append(build_submission_json(game, "dealer", source, findings, rules))
     for source in deck:

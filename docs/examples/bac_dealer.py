@@ -1,6 +1,6 @@
 """A Bac Dealer for every rule. Amounts are in cents.
 
-Check it with: upcard check bac --dealer bac_dealer.py:Dealer
+Check it with: upcard check bac --all-rules --dealer bac_dealer.py:Dealer
 """
 
 from upcard.actors.bac import BaseDealer, Hand

@@ -1,6 +1,6 @@
 """A blackjack Dealer for every rule. Amounts are in cents.
 
-Check it with: upcard check blackjack --dealer dealer.py:Dealer
+Check it with: upcard check blackjack --all-rules --dealer dealer.py:Dealer
 """
 
 from upcard.actors.blackjack import BaseDealer, FinishedHand, Hand

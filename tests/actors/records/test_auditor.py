@@ -190,7 +190,8 @@ class GenerousDealer(ExampleDealer):
     ids=["simulate", "sessions", "compare"],
 )
 def test_run_refuses_a_dealer_that_deviates(run):
-    with pytest.raises(RunError, match='"won":200.*"won":150.*shoe .*, round '):
+    problem = "a gain of .2.00; these rules give a gain of .1.50.*shoe .*, round "
+    with pytest.raises(RunError, match=problem):
         run(dealer=GenerousDealer, seed=1)
     run(dealer=GenerousDealer, seed=1, audit=False)
     run(dealer=ExampleDealer, seed=1)

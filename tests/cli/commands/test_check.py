@@ -29,14 +29,18 @@ def write_dealer(name, old, new):
     return f"--dealer={name}.py:Dealer"
 
 
-def test_table_has_column_per_rule_set(capsys):
-    no_third_cards = write_dealer("a", "self.rules.third_cards", "False")
+def test_table_has_column_per_rule(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    wrong_ties = write_dealer(
+        "a", "-bet.amount", "0 if winner == 'tie' else -bet.amount"
+    )
     syntax_error = write_dealer("b", "def play", "play")
-    assert run(["check", "bac", no_third_cards, syntax_error]) == 1
+    assert run(["check", "bac", wrong_ties, syntax_error]) == 1
     header, first, second = capsys.readouterr().out.splitlines()[-3:]
-    assert header.startswith("Dealer       Result  classroom  punto-banco  ")
-    assert first.startswith("a.py:Dealer  FAIL    ok         X  ")
-    assert second.startswith("b.py:Dealer  FAIL    -          -  ")
+    assert header.startswith("Dealer       Result  own work  protocol  dealing  ")
+    assert header.endswith("  hand totals  winner  ties  payouts")
+    assert first.split() == "a.py:Dealer FAIL ok ok ok ok ok X ok".split()
+    assert second.split() == "b.py:Dealer FAIL - - - - - - -".split()
 
 
 def test_table_numbers_columns_that_exceed_console_width(capsys):
@@ -44,7 +48,7 @@ def test_table_numbers_columns_that_exceed_console_width(capsys):
     assert run(["check", "blackjack", "--dealer=a.py:Dealer"]) == 1
     output = capsys.readouterr().out
     assert "Dealer       Result  1   2   3 " in output
-    assert "\n  1  classroom\n  2  casino\n" in output
+    assert "\n  1  own work\n  2  protocol\n" in output
 
 
 def test_dealer_output_is_printed_only_for_given_deal(capfd):
@@ -231,3 +235,9 @@ def test_gradebook_replaces_only_on_request_and_never_an_input(submissions, opti
     assert Path("mine.py").read_text() == SUBMISSIONS
     assert run([*command, f"{option}=grades", "--overwrite"]) == 1
     assert "CrashingDeck" in Path("grades").read_text("utf-8")
+
+
+def test_dealer_is_graded_under_classroom_unless_all_rules_is_given():
+    classroom_only = write_dealer("a", "self.rules.third_cards", "False")
+    assert run(["check", "bac", classroom_only]) == 0
+    assert run(["check", "bac", classroom_only, "--all-rules"]) == 1
