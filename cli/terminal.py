@@ -39,7 +39,7 @@ ASCII_FALLBACKS = str.maketrans(
     {symbol: suit for suit, symbol in SUIT_SYMBOLS.items()}
     | dict(zip("─┄│├┤▶◀░×", "-.|++><#x"))
     | dict(zip("╭╮╰╯·▁▂▃▄▅▆▇█", "++++.___===##"))
-    | {"→": "->", "≤": "<=", "≥": ">=", "±": "+/-"}
+    | {"→": "->", "≤": "<=", "≥": ">=", "±": "+/-", "…": "..."}
 )
 
 

@@ -18,6 +18,9 @@ MAX_NAME_LENGTH = 40
 
 #: The reason of a `Depart` that `Resume` reverses.
 TIMED_OUT = "timed out"
+#: The other reasons for which a client departs.
+LEFT, BROKE, DISCONNECTED = "left", "broke", "disconnected"
+STOPPED = "the server stopped"
 
 INVITATION_PATTERN = re.compile(
     r"(?:upcard://)?(\[[\w:.%]+\]|[\w.-]+):(\d{1,5})/(\w{1,64})(?:/(\w{1,64}))?/?",

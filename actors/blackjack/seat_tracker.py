@@ -97,7 +97,7 @@ class SeatTracker(seat_tracker.SeatTracker):
     ) -> None:
         if isinstance(answer, Bet):
             self.bet = answer.amount * answer.hand_count
-            self._spot_count = answer.hand_count
+            self._spot_count, self.bet_message = answer.hand_count, answer
         elif isinstance(answer, Decision):
             self._apply_move(answer.move)
             self._next_hand_index = self.hand_index + (answer.move not in (HIT, SPLIT))

@@ -1,29 +1,29 @@
 """The state of a round, as anyone at the table can derive it."""
 
-from typing import Any
+from typing import Any, Union
 
 from upcard.actors.game.registry import get_game
 from upcard.actors.game.seat_tracker import CardGroup
 from upcard.protocol.messages import (
     DEALER,
-    PLAYER,
+    DECK,
     Answer,
     BetRequest,
+    Left,
     Message,
     OpenRound,
     Question,
     Settled,
+    Timeout,
     get_player_roles,
-    get_role_kind,
 )
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
 
 
 def is_public(line: Line) -> bool:
-    """Return whether `line` is an `OpenRound`, or between the Dealer and a Player."""
-    kinds = {get_role_kind(line.sender), get_role_kind(line.receiver)}
-    return kinds == {DEALER, PLAYER} or isinstance(line.message, OpenRound)
+    """Return whether everyone may see `line`. The Deck's lines have hidden cards."""
+    return DECK not in (line.sender, line.receiver)
 
 
 class Round:
@@ -37,19 +37,12 @@ class Round:
         self._tracker_class = get_game(terms.rules.game).seat_tracker_class
         roles = get_player_roles(terms.rules.seats)
         self._seat_numbers = {role: seat for seat, role in enumerate(roles, 1)}
-        self._reset()
+        self.reset()
 
-    def apply_line(self, line: Line) -> None:
-        if not is_public(line):
-            return
-        if isinstance(line.message, OpenRound):
-            self._reset()
-        elif line.sender == DEALER:
-            self._apply_dealer_message(self._seat_numbers[line.receiver], line.message)
-        elif isinstance(line.message, Answer):
-            self._apply_answer(self._seat_numbers[line.sender], line.message)
-
-    def _reset(self) -> None:
+    def reset(self) -> None:
+        #: The seats that are dealt in. There are none before an `OpenRound`.
+        self.occupied_seats: tuple[int, ...] = ()
+        self.timed_out_seats: set[int] = set()
         #: The game's `SeatTracker`s. The Dealer need not ask for a fixed bet.
         self.seats: dict[int, Any] = {
             number: self._tracker_class(seat.min_bet if seat.has_fixed_bet else None)
@@ -59,20 +52,39 @@ class Round:
         #: The cards that each seat knew at its last question.
         self.card_groups: dict[int, tuple[CardGroup, ...]] = {}
 
-    def _apply_dealer_message(self, seat: int, message: Message) -> None:
-        self.open_questions.pop(seat, None)
+    def apply_line(self, line: Line) -> None:
+        if not is_public(line):
+            return
+        message, seats = line.message, self._seat_numbers
+        if isinstance(message, OpenRound):
+            self.reset()
+            self.occupied_seats = message.seats or tuple(self.seats)
+        elif isinstance(message, (Settled, Left)):
+            self._close_round(message)
+        elif isinstance(message, Question) and line.sender == DEALER:
+            self._apply_question(seats[line.receiver], message)
+        elif isinstance(message, (Answer, Timeout)) and line.sender in seats:
+            self._apply_answer(seats[line.sender], message)
+
+    def _close_round(self, message: Message) -> None:
+        self.open_questions.clear()
         if isinstance(message, Settled):
             for number, tracker in self.seats.items():
                 tracker.apply_result(message, number - 1)
-        elif isinstance(message, Question):
-            self.open_questions[seat] = message
-            if not isinstance(message, BetRequest):
-                self._tracker_class.deal_cards([*self.seats.values()], message)
-                if groups := tuple(self.seats[seat].apply_question(message)):
-                    self.card_groups[seat] = groups
 
-    def _apply_answer(self, seat: int, answer: Answer) -> None:
-        question = self.open_questions.pop(seat, None)
+    def _apply_question(self, seat: int, question: Question) -> None:
+        self.open_questions[seat] = question
+        if not isinstance(question, BetRequest):
+            self._tracker_class.deal_cards([*self.seats.values()], question)
+            if groups := tuple(self.seats[seat].apply_question(question)):
+                self.card_groups[seat] = groups
+
+    def _apply_answer(self, seat: int, answer: Union[Answer, Timeout]) -> None:
+        question = self.open_questions.get(seat)
         if question and answer.number == question.number:
+            del self.open_questions[seat]
+            if isinstance(answer, Timeout):
+                self.timed_out_seats.add(seat)
+                answer = question.create_default_answer()
             if not question.find_answer_error(answer):
                 self.seats[seat].apply_answer(question, answer)

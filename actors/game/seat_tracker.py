@@ -19,6 +19,8 @@ class SeatTracker:
         self.bet = bet
         #: The cents that the seat's moves have added to `bet`.
         self.added_cents = 0
+        #: The seat's `Bet`, if it was asked for one.
+        self.bet_message: Optional[Bet] = None
 
     @staticmethod
     def deal_cards(seats: Sequence[Any], question: Question) -> None:
@@ -31,7 +33,7 @@ class SeatTracker:
     def apply_answer(self, question: Question, answer: Answer) -> None:
         """Record `answer`, which is valid for `question`."""
         if isinstance(answer, Bet):
-            self.bet = answer.amount
+            self.bet, self.bet_message = answer.amount, answer
 
     def apply_result(self, result: Settled, seat_index: int) -> None:
         """Record how the round ended for the seat."""

@@ -1,7 +1,7 @@
 """A client of a shared table: it runs one Player, and reconnects by itself."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Optional
@@ -9,7 +9,7 @@ from typing import Any, Optional
 import msgspec
 import trio
 
-from upcard.actors.actor import handle_message, run_actor
+from upcard.actors.actor import Inbox, run_actor
 from upcard.actors.game.player_specs import PlayerSpec
 from upcard.actors.game.registry import UnknownGameError, get_game, resolve_rules
 from upcard.actors.player import RemotePlayer, SeatAssignment, create_seated_player
@@ -20,16 +20,22 @@ from upcard.actors.runtime.tasks import make_blocking, open_nursery, require_tri
 from upcard.actors.user_code.crash_reports import format_crash
 from upcard.protocol import wire
 from upcard.protocol.conversation import list_message_types
-from upcard.protocol.errors import ProtocolError, RunError, quote_value
+from upcard.protocol.errors import (
+    InputError,
+    ProtocolError,
+    RunError,
+    UpcardError,
+    quote_value,
+)
 from upcard.protocol.messages import (
     Answer,
     Close,
-    Depart,
     Ending,
     Join,
     Message,
     Question,
     Refused,
+    Send,
     Timeout,
     get_player_role,
     get_player_roles,
@@ -50,11 +56,23 @@ RECONNECT_SECONDS, RETRY_SECONDS = 30.0, 0.25
 #: The most messages that may wait for the Player.
 MAX_BACKLOG = 10_000
 
+INVALID_VALUE_ERRORS = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+)
+
 StreamOpener = Callable[[], Awaitable[trio.abc.Stream]]
 
 
 class ConnectionLost(RunError):
     """The server cannot be reached."""
+
+
+class Disconnected(Message):
+    """The connection is lost. It is not sent, but delivered by the `Client` itself."""
 
 
 @dataclass(frozen=True)
@@ -86,15 +104,10 @@ class Client:
         self._open_stream = open_stream or partial(
             trio.open_tcp_stream, invitation.host, invitation.port
         )
-        self.on_event: Callable[[wire.Event], None] = lambda event: None
-        #: Called with each new `welcome`, and with None when a connection is lost.
-        self.on_connection: Callable[[Optional[wire.Welcome]], None] = lambda _: None
         self._stream: Optional[trio.abc.Stream] = None
-        self._outbox, self._inbox = trio.open_memory_channel[Message](MAX_BACKLOG)
         #: The number of the open question, and any answer that has been sent for it.
         self._open_number: Optional[int] = None
         self._answer: Optional[Message] = None
-        self._question_scope = trio.CancelScope()
         self._standings: Optional[wire.Standings] = None
         self._ending: Optional[Ending] = None
 
@@ -147,17 +160,35 @@ class Client:
 
     async def play(self, spec: PlayerSpec) -> ClientResult:
         """Play until the server ends the game. Raises `RunError` on a failure."""
+        outbox, inbox = trio.open_memory_channel[Message](MAX_BACKLOG)
+
+        def deliver_to_player(message: Message) -> None:
+            if not isinstance(message, (wire.Event, wire.Welcome, Disconnected)):
+                outbox.send_nowait(message)
+
         async with spec.open_factory(self.terms.rules) as factory:
             async with open_nursery() as self._nursery:
-                self._is_person = spec.is_person
-                self._nursery.start_soon(self._run_player, factory)
-                await self._read_with_reconnection()
-                self._outbox.close()
+                self._nursery.start_soon(self._run_player, factory, inbox)
+                result = await self.receive_messages(deliver_to_player)
+                outbox.close()
+        return result
+
+    async def receive_messages(self, deliver: Send) -> ClientResult:
+        """Pass the seat's messages and each `Event` to `deliver`, until the game ends.
+
+        A reconnection is a `Disconnected`, a `Welcome`, and any unanswered question
+        again. `deliver` raises `trio.WouldBlock` if its queue is full.
+        """
+        self._deliver = deliver
+        try:
+            await self._read_with_reconnection()
+        except trio.WouldBlock:
+            raise RunError(f"the player is {MAX_BACKLOG:,} messages behind") from None
         if not (self._ending and self._standings):
             raise ProtocolError("the server closed the game without its standings")
         return ClientResult(self._ending, self._standings.own, self._standings.leaders)
 
-    async def _run_player(self, factory: Any) -> None:
+    async def _run_player(self, factory: Any, inbox: Inbox) -> None:
         player: Any = None
         # The seed is only for the Player's own `random`.
         terms = self.terms.replace(seed=resolve_seed(None))
@@ -171,14 +202,8 @@ class Client:
                 player.fail = lambda error: self._nursery.start_soon(
                     _raise_error, error
                 )
-            inbox = FilteredInbox(self._inbox, partial(self._is_current, player))
-            if not self._is_person:
-                return await run_actor(player, inbox)
-            async for message in inbox:
-                with trio.CancelScope() as scope:
-                    if isinstance(message, (Question, Depart)):
-                        self._question_scope = scope
-                    await handle_message(player, message)
+            is_current = partial(self._is_current, player)
+            await run_actor(player, FilteredInbox(inbox, is_current))
         except BrokenPipeError:
             raise
         except (Exception, SystemExit) as error:
@@ -187,12 +212,12 @@ class Client:
             raise RunError(f"the player {format_crash(player, error)}") from error
 
     async def _is_current(self, player: object, message: Message) -> bool:
-        """A Player is not asked a question that has already timed out."""
+        """A Player is not asked a question that has timed out or is answered."""
         if not isinstance(message, Question):
             return True
         while isinstance(player, RemotePlayer) and player.is_waiting:
             await trio.sleep(0.005)  # a bot takes one question at a time
-        return message.number == self._open_number
+        return message.number == self._open_number and not self._answer
 
     async def _read_with_reconnection(self) -> None:
         while True:
@@ -201,15 +226,16 @@ class Client:
                 lines = self._unread_lines
                 while True:
                     for line in lines:
-                        self._handle_line(line)
+                        with report_invalid_messages():
+                            self._handle_message(self._decode(line).message)
                     if self._ending or not (lines := await self._receive_lines()):
                         break
                 nursery.cancel_scope.cancel()
             if self._ending:
                 return
-            self.on_connection(None)
+            self._deliver(Disconnected())
             await self._reconnect()
-            self.on_connection(self.welcome)
+            self._deliver(self.welcome)
 
     async def _reconnect(self) -> None:
         previous = self.welcome
@@ -239,24 +265,22 @@ class Client:
             raise ProtocolError("the server sent a line that is too long") from None
         return []
 
-    def _handle_line(self, line: bytes) -> None:
-        try:
-            self._handle_message(self._decode(line).message)
-        except trio.WouldBlock:
-            raise RunError(f"the player is {MAX_BACKLOG:,} messages behind") from None
-        except (*DECODE_ERRORS, LookupError, ValueError, TypeError) as error:
-            raise _create_invalid_line_error(error) from None
-
     def _handle_message(self, message: Message) -> None:
         if isinstance(message, wire.Rejected):
             raise _create_rejection_error(message)
         if isinstance(message, wire.Event):
             self._handle_event(message)
         elif isinstance(message, wire.Standings):
+            for standing in (message.own, *message.leaders):
+                wire.validate_name(standing.name)
+                if standing.interval and standing.std_error is None:
+                    raise ValueError("a standing has an interval but no std_error")
             self._standings = message
         elif isinstance(message, Question) and message.number == self._open_number:
             if self._answer:  # it was lost with the last connection
                 self.send_message(self._answer)
+            else:
+                self._deliver(message)
         elif not isinstance(message, wire.Ping):
             if isinstance(message, (Question, Close)):
                 self._close_question()
@@ -266,7 +290,7 @@ class Client:
                 self._open_number = self._answer = None  # it is asked again
             elif isinstance(message, Close):
                 self._ending = message.ending
-            self._outbox.send_nowait(message)
+            self._deliver(message)
 
     def _handle_event(self, event: wire.Event) -> None:
         line, message = event.line, event.line.message
@@ -275,18 +299,13 @@ class Client:
             raise ValueError("an event names an unknown actor")
         if isinstance(message, Join):
             wire.validate_name(message.name)
-        self.on_event(event)
+        self._deliver(event)
         if line.sender == get_player_role(self.welcome.seat):
             if isinstance(message, Timeout) and message.number == self._open_number:
                 self._close_question()
-            elif isinstance(message, Depart) and message.reason == wire.TIMED_OUT:
-                if self._is_person:  # who may have left the keyboard
-                    self._close_question()
-                    self._outbox.send_nowait(message)
 
     def _close_question(self) -> None:
         self._open_number = self._answer = None
-        self._question_scope.cancel()
 
 
 async def _raise_error(error: BaseException) -> None:
@@ -299,6 +318,17 @@ def _create_rejection_error(message: wire.Rejected) -> RunError:
 
 def _create_invalid_line_error(error: Exception) -> ProtocolError:
     return ProtocolError(f"the server sent an invalid message: {str(error)[:200]!r}")
+
+
+@contextmanager
+def report_invalid_messages() -> Iterator[None]:
+    """Raise `ProtocolError` if the block fails on a value that the server sent."""
+    try:
+        yield
+    except (*DECODE_ERRORS, *INVALID_VALUE_ERRORS) as error:
+        if isinstance(error, UpcardError) and not isinstance(error, InputError):
+            raise
+        raise _create_invalid_line_error(error) from None
 
 
 def _decode_welcome(line: bytes) -> tuple[wire.Welcome, Callable[[bytes], Any]]:
@@ -318,6 +348,7 @@ def _decode_welcome(line: bytes) -> tuple[wire.Welcome, Callable[[bytes], Any]]:
         if not (
             welcome.terms.is_shared
             and 1 <= welcome.seat <= seat_count == len(welcome.names)
+            and welcome.names[welcome.seat - 1]
             and welcome.token.isalnum()
         ):
             raise ValueError("its seat does not fit its terms")

@@ -10,7 +10,7 @@ import trio
 
 from upcard.actors.game.registry import get_game
 from upcard.actors.network.members import Member
-from upcard.actors.network.shared_table import DISCONNECTED, ClientSeat, SharedTable
+from upcard.actors.network.shared_table import ClientSeat, SharedTable
 from upcard.actors.runtime.line_stream import LineReader, LineTooLongError, LineWriter
 from upcard.actors.runtime.tasks import open_nursery
 from upcard.protocol import wire
@@ -32,7 +32,7 @@ MAX_EXTRA_LINES, EXTRA_LINES_PER_SECOND = 100, 10
 CLOSING_SECONDS = 2.0
 LEADER_COUNT = 10
 
-DEPARTURE_REASONS = {"quit": "left", "broke": "broke", "rounds": "left"}
+DEPARTURE_REASONS = {"quit": wire.LEFT, "broke": wire.BROKE, "rounds": wire.LEFT}
 
 
 class ConnectionRejected(Exception):
@@ -121,7 +121,7 @@ class Lobby:
         finally:
             if member and member.writer is writer:
                 member.writer, member.disconnect_time = None, trio.current_time()
-                member.seat.leave_table(DISCONNECTED)
+                member.seat.leave_table(wire.DISCONNECTED)
         if reason:
             writer.send_line(wire.encode_envelope(wire.Rejected(reason)))
         writer.close(CLOSING_SECONDS)

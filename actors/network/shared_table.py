@@ -7,6 +7,7 @@ from typing import Any, Optional
 
 import trio
 
+from upcard.actors.game.round import is_public
 from upcard.actors.network.members import Member
 from upcard.actors.player import MAX_REFUSALS, PlayerFactory
 from upcard.actors.records.recorder import record_messages
@@ -16,7 +17,6 @@ from upcard.actors.runtime.supervisor import Supervisor
 from upcard.protocol.messages import (
     ABSENT,
     DEALER,
-    DECK,
     PLAYER,
     TABLE,
     Answer,
@@ -25,8 +25,8 @@ from upcard.protocol.messages import (
     Ending,
     Join,
     Leave,
+    Left,
     Message,
-    OpenRound,
     Question,
     Refused,
     Settled,
@@ -36,7 +36,7 @@ from upcard.protocol.messages import (
 )
 from upcard.protocol.terms import Terms, get_first_table_shoe
 from upcard.protocol.trace import Line
-from upcard.protocol.wire import TIMED_OUT, Event, encode_envelope
+from upcard.protocol.wire import STOPPED, TIMED_OUT, Event, encode_envelope
 
 #: The seconds that a table waits in mid-round for a lost client to reconnect.
 RECONNECT_GRACE_SECONDS = 3.0
@@ -44,8 +44,6 @@ RECONNECT_GRACE_SECONDS = 3.0
 RESERVATION_SECONDS = 600.0
 #: After this many timeouts in a row, a client is dealt out until it sends a line.
 MAX_CONSECUTIVE_TIMEOUTS = 2
-
-DISCONNECTED = "disconnected"
 
 #: Ends the game of a member.
 MemberFinisher = Callable[[Member, Ending], None]
@@ -93,7 +91,7 @@ class ClientSeat(Supervisor):
     def close_seat(self) -> None:
         """Stand on any open hand at once, and deal no more to the seat."""
         self._is_closed = True
-        self.leave_table("the server stopped")
+        self.leave_table(STOPPED)
 
     def update_deadline(self) -> None:
         """Shorten the time for the open question if the member is absent."""
@@ -247,24 +245,19 @@ class SharedTable:
                 if member and score != ABSENT:
                     member.record_score(score)
         self._on_line(line, self.members)
-        if self._is_public(line):
-            if isinstance(message, OpenRound):
+        if is_public(line) and self._is_event(line):
+            if isinstance(message, (Settled, Left)):
                 self._round_events.clear()
-            if not isinstance(message, (Join, Depart)):
+            elif not isinstance(message, (Join, Depart)):
                 self._round_events.append((line, trio.current_time()))
             data = encode_envelope(self._create_event(line, trio.current_time()))
             for seat in self.client_seats:
                 if seat.member and seat.member.writer:
                     seat.member.writer.send_line(data)
 
-    def _is_public(self, line: Line) -> bool:
-        """Return whether everyone at a real table would see `line`.
-
-        The Deck's messages never are, since they hold the hidden cards.
-        """
+    def _is_event(self, line: Line) -> bool:
+        """Return whether every client is sent the public `line`."""
         message = line.message
-        if DECK in (line.sender, line.receiver):
-            return False
         if isinstance(message, Question):
             self._open_numbers.add(message.number)
             return True

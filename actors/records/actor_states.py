@@ -13,15 +13,18 @@ from upcard.protocol.cards import Card
 from upcard.protocol.conversation import INITIAL_STATE, ProtocolStateMachine
 from upcard.protocol.errors import ProtocolError, join_alternatives
 from upcard.protocol.messages import DEALER, DECK, TABLE
-from upcard.protocol.terms import Terms
+from upcard.protocol.terms import MAX_SHARED_TABLES, Terms
 from upcard.protocol.trace import Line
+
+TIMEOUT_STATUS = "timed out"
 
 
 class ActorState(NamedTuple):
     """Amounts are in cents. None means unknown.
 
     `bet` is the round's total wager, with doubles, splits and insurance. `won` is the
-    round's result, and `net` the session's.
+    round's result, and `net` the session's. `name` is that of a seat's last `Join`, and
+    `status` reports its `Depart`, or a `Timeout` in this round.
     """
 
     card_groups: tuple[CardGroup, ...] = ()
@@ -30,6 +33,8 @@ class ActorState(NamedTuple):
     bet: Optional[int] = None
     won: Optional[int] = None
     net: Optional[int] = None
+    name: Optional[str] = None
+    status: Optional[str] = None
 
 
 class Wait(NamedTuple):
@@ -54,8 +59,30 @@ class Snapshot(NamedTuple):
 
 
 class StateTracker:
-    """Follows the lines of any game, including invalid ones."""
+    """Follows the lines of any game, including invalid ones.
 
+    A server's tables interleave, so each has its own state. A snapshot is of the table
+    of the last line.
+    """
+
+    def __init__(self, terms: Terms) -> None:
+        self._terms, self._table = terms, _TableTracker(terms)
+        self._tables: dict[int, _TableTracker] = {}
+        self.starts_session = self._table.starts_session
+
+    def process_line(self, line: Line) -> None:
+        if self._terms.is_shared:
+            number = max(0, min(line.table, MAX_SHARED_TABLES + 1))
+            if number not in self._tables:
+                self._tables[number] = _TableTracker(self._terms)
+            self._table = self._tables[number]
+        self._table.process_line(line)
+
+    def take_snapshot(self) -> Snapshot:
+        return self._table.take_snapshot()
+
+
+class _TableTracker:
     def __init__(self, terms: Terms) -> None:
         self._terms, self._game = terms, get_game(terms.rules.game)
         self._roles = get_role_names(terms.rules.seats)
@@ -123,6 +150,16 @@ class StateTracker:
             self._update(DECK, cards_left=None)
         elif isinstance(message, m.OpenRound):
             self._open_round(message)
+        elif isinstance(message, m.Join):
+            if self._actors[sender].name != message.name:
+                self._actors[sender] = ActorState(
+                    funds=message.funds, name=message.name
+                )
+            self._update(sender, status=None)
+        elif isinstance(message, m.Depart):
+            self._update(sender, status=f"departed: {message.reason}")
+        elif isinstance(message, m.Timeout):
+            self._update(sender, status=self._actors[sender].status or TIMEOUT_STATUS)
         elif isinstance(message, m.BetRequest):
             funds = message.funds if isinstance(message.funds, int) else None
             self._update(receiver, funds=funds)
@@ -141,7 +178,10 @@ class StateTracker:
             self._update(role, card_groups=(), bet=None, won=None)
         for role in self._seats:
             self._update_seat(role)
-        if balances := [funds for funds in message.funds if funds is not None]:
+            if self._actors[role].status == TIMEOUT_STATUS:
+                self._update(role, status=None)
+        seat_funds = [message.funds[seat - 1] for seat in self._round.occupied_seats]
+        if balances := [funds for funds in seat_funds if funds is not None]:
             self._update(TABLE, funds=sum(balances))
 
     def _update_seat(self, role: str) -> None:
@@ -173,8 +213,9 @@ class StateTracker:
         won = sum(scores[role].won for role in roles)
         seats = dict(zip(self._seats, self._round.seats.values()))
         find_cards = self._game.seat_tracker_class.find_final_cards
-        self._actors[receiver] = ActorState(
-            tuple(find_cards(result, receiver)),
+        self._update(
+            receiver,
+            card_groups=tuple(find_cards(result, receiver)),
             funds=None if state.funds is None else state.funds + won,
             bet=sum(scores[r].bet + seats[r].added_cents for r in roles),
             won=won,

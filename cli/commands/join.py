@@ -10,8 +10,10 @@ from upcard.cli import terminal
 from upcard.cli.options.actor_classes import load_actor_class
 from upcard.cli.options.declaration import (
     declare_argument,
+    declare_flag,
     declare_option,
     is_option_given,
+    reject_options,
 )
 from upcard.cli.options.output import JSON_OPTION
 from upcard.cli.options.players import BOT_TIMEOUT_OPTION
@@ -39,14 +41,29 @@ def join_table(
     strategy: Optional[str] = declare_option(
         None, "--strategy", "NAME|FILE", "Let a built-in strategy or a chart play."
     ),
+    plain: bool = declare_flag("--plain", "Print lines, not the full-screen table."),
+    coach: bool = declare_flag("--coach", "Report the expected cost of each mistake."),
     json: bool = JSON_OPTION,
 ) -> None:
-    """Join a table of upcard serve. A class, bot or strategy runs on your machine."""
+    """Join a table of upcard serve.
+
+    You play yourself, unless you give a class, a bot or a strategy, which then runs on
+    your machine.
+    """
     from upcard.actors.network import join
+    from upcard.actors.network.client import report_invalid_messages
     from upcard.cli.views.printing import print_document, print_json
     from upcard.cli.views.standings import render_client_result
 
     sources = list(filter(is_option_given, ["player", "bot", "strategy"]))
+    name = _get_user_name() if name is None else name
+    if not sources:
+        from upcard.cli.human.shared import play_shared_game
+
+        if json:
+            raise InputError("requires `player`, `bot` or `strategy`", "json")
+        return play_shared_game(invitation, name, plain, coach)
+    reject_options(sources[0], "plain", "coach")
     if len(sources) > 1:
         raise InputError(f"cannot be used with `{sources[1]}`", sources[0])
     program: Any = strategy
@@ -56,13 +73,12 @@ def join_table(
         program = Bot(bot, bot_timeout)
         program.parse_arguments()  # before it takes a seat
     with terminal.redirect_user_output():
-        result = join(
-            invitation, program, name=_get_user_name() if name is None else name
-        )
+        result = join(invitation, program, name=name)
     if json:
         print_json(result.as_dict())
     else:
-        print_document(render_client_result(result))
+        with report_invalid_messages():
+            print_document(render_client_result(result))
 
 
 def _get_user_name() -> str:

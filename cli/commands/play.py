@@ -27,8 +27,14 @@ from upcard.cli.options.declaration import (
     get_option_values,
 )
 from upcard.cli.options.output import RECORDING_OPTIONS
-from upcard.cli.options.play import PLAY_OPTIONS, PlayOptions, load_resumed_game
-from upcard.cli.options.players import BOT_TIMEOUT_OPTION, HUMAN, SEAT_OPTION, load_seat
+from upcard.cli.options.play import (
+    PLAY_OPTIONS,
+    SEAT_OPTIONS,
+    PlayOptions,
+    SeatOptions,
+    load_resumed_game,
+)
+from upcard.cli.options.players import HUMAN, load_seat
 from upcard.cli.options.rules import RULE_OPTIONS
 from upcard.cli.options.training import TRAINING_OPTIONS, TrainingOptions
 from upcard.cli.registration import create_command_group, register_game_command
@@ -49,8 +55,7 @@ app = create_command_group("play", "upcard play blackjack")
 def play_blackjack(
     options: PlayOptions = PLAY_OPTIONS,
     training_options: TrainingOptions = TRAINING_OPTIONS,
-    seat_values: list[str] = SEAT_OPTION,
-    bot_timeout: float = BOT_TIMEOUT_OPTION,
+    seat_options: SeatOptions = SEAT_OPTIONS,
     recording: Keywords = RECORDING_OPTIONS,
     rules: Any = RULE_OPTIONS,
 ) -> None:
@@ -69,8 +74,7 @@ def play_blackjack(
         recording,
         default_bet=ramp_unit or (DOLLAR if is_classroom else None),
         training_options=training_options,
-        seat_values=seat_values,
-        bot_timeout=bot_timeout,
+        seat_options=seat_options,
     )
 
 
@@ -80,6 +84,7 @@ def play_bac(
         None, "--name", "NAME", "Your name.  [default: prompt for it]"
     ),
     options: PlayOptions = PLAY_OPTIONS,
+    seat_options: SeatOptions = SEAT_OPTIONS,
     recording: Keywords = RECORDING_OPTIONS,
     rules: Any = RULE_OPTIONS,
 ) -> None:
@@ -87,7 +92,9 @@ def play_bac(
 
     Every round is logged to the --log file, or else to a new timestamped CSV file.
     """
-    _play_game(bac.GAME, rules, options, recording, name=name)
+    _play_game(
+        bac.GAME, rules, options, recording, name=name, seat_options=seat_options
+    )
 
 
 @register_game_command(app, plugin="--bet 5")
@@ -110,11 +117,10 @@ def _play_game(
     name: Optional[str] = None,
     default_bet: Optional[int] = None,
     training_options: Optional[TrainingOptions] = None,
-    seat_values: Sequence[str] = (),
-    bot_timeout: float = 0,
+    seat_options: SeatOptions = SeatOptions(),
 ) -> None:
-    """Run any game. The keywords are for the options that only one game has."""
-    interface = get_interface(game.name)
+    """Run any game. The keywords are for the options that only some games have."""
+    interface, seat_values = get_interface(game.name), seat_options.values
     saved = load_resumed_game(options.resume_path, game)
     if isinstance(saved, SavedTrace):
         terms = saved.terms
@@ -143,7 +149,7 @@ def _play_game(
 
     values = dict(enumerate(seat_values or [HUMAN], 1))
     players = {
-        seat: load_seat(value, game, terms.rules, bot_timeout)
+        seat: load_seat(value, game, terms.rules, seat_options.bot_timeout)
         for seat, value in values.items()
         if value.lower() != HUMAN
     }
@@ -152,7 +158,8 @@ def _play_game(
     view_class = interface.load_view_class(
         not options.is_plain and supports_full_screen()
     )
-    view = view_class(terms, human_seats, {1: name} if name else {}, training)
+    names = {human_seats[0]: name} if name else {}
+    view = view_class(terms, human_seats, names, training)
     if isinstance(saved, SavedLog):
         view.restore_log(saved)
     players |= {seat: Person(interface.player_class(view)) for seat in human_seats}
@@ -173,6 +180,7 @@ def _play_game(
             name=name,
             on_line=pass_line_to_view,
             resume=saved,
+            turn_timeout=seat_options.turn_timeout,
             **options.classes,
             **recording,
         )
@@ -184,11 +192,20 @@ def _play_game(
 
     run_game(play_session, view, introduction, list_extra_lines, terms.seed)
     if seat_values:
-        rows = [
-            (f"{number} {seat.player}", format_dollars(seat.money))
-            for number, seat in enumerate(final_seats, 1)
-        ]
-        print_table(TextTable(("Seat", "Bankroll"), rows))
+        print_table(_build_closing_table(final_seats))
+
+
+def _build_closing_table(seats: Sequence[SeatResult]) -> TextTable:
+    rows = [
+        (f"{number} {seat.player}", format_dollars(seat.money))
+        for number, seat in enumerate(seats, 1)
+    ]
+    problems = [
+        f"Seat {number} is out of the game: {seat.problem.rstrip('.')}."
+        for number, seat in enumerate(seats, 1)
+        if seat.problem
+    ]
+    return TextTable(("Seat", "Bankroll"), rows, note=" ".join(problems))
 
 
 def _add_default_log(recording: Keywords, saved: Optional[SavedGame]) -> Keywords:

@@ -180,10 +180,12 @@ def show_diagram(
     mermaid: bool = MERMAID_OPTION,
     selection: Selection = FILTER_OPTIONS,
 ) -> None:
-    """Print a sequence diagram, by default of the first round."""
+    """Print a sequence diagram, by default of the first round at the first table."""
     with open_trace(path) as trace:
         terms, lines = trace.header.terms, _select_lines(trace, selection)
         has_extent = selection.shoes or selection.line_numbers
+        if terms.is_shared:
+            lines = _separate_tables(lines, bool(selection.tables))
         if not (has_extent or selection.rounds):
             lines = _take_first_group(lines, lambda line: (line.shoe, line.round))
         elif not (has_extent or terms.bankroll):
@@ -228,6 +230,18 @@ def _warn_if_truncated(trace: Trace) -> None:
         print_status(format_truncation_warning(trace.path))
         if trace.error:
             print_status(f"The run failed: {trace.error}")
+
+
+def _separate_tables(lines: Iterator[Line], keeps_all: bool) -> Iterator[Line]:
+    """Yield the first line's table, and then if `keeps_all` each of the others."""
+    first_table, other_lines = None, []
+    for line in lines:
+        first_table = first_table or line.table
+        if line.table == first_table:
+            yield line
+        elif keeps_all:
+            other_lines.append(line)
+    yield from sorted(other_lines, key=lambda line: line.table)
 
 
 def _take_first_group(

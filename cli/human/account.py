@@ -14,6 +14,8 @@ class Account:
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self.history = [terms.bankroll or 0]
+        #: Why a server ended the game.
+        self.ending_reason: Optional[str] = None
 
     @property
     def bankroll(self) -> int:
@@ -50,6 +52,8 @@ class Account:
             if self.terms.stop_at == 2 * self.history[0]:
                 return "you have doubled your money"
             return f"you have reached {format_dollars(self.terms.stop_at or 0)}"
+        if self.ending_reason:
+            return self.ending_reason
         if ending == "rounds":
             return f"you have played {format_count(self.round_count, 'round')}"
         return "you quit" if ending else "interrupted, so this result is partial"

@@ -55,6 +55,8 @@ def prompt_for_name() -> str:
 
 class HumanBacPlayer(HumanPlayer[BacView]):
     async def choose_bet(self, request: BetRequest) -> Optional[Bet]:
+        if not request.maximum:  # a seat that is broke is dealt in for nothing
+            return Bet(request.number, 0, SIDES[0])
         self.view.start_round()
         form = BetForm(request, self.bet_cents)
         state: Union[None, str, Bet] = BACK

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Optional
 
+from upcard.actors.runtime.tasks import run_in_thread
 from upcard.cli.human.player import HumanPlayer
 from upcard.cli.human.prompts import HelpLines, Prompt, match_choice
 from upcard.cli.human.training import DecisionRequest, Review, SeatCoach
@@ -57,12 +58,20 @@ class HumanBlackjackPlayer(HumanPlayer[BlackjackView]):
         return Bet(request.number, amount)
 
     async def answer_question(self, question: DecisionRequest) -> None:
+        has_funds = self._can_cover_second_bet()
         if isinstance(question, Offer):
             choice = await self._read_reply(question) if self.bet_cents else None
             self.send_answer(Reply(question.number, choice == "yes"))
         else:
-            move = await self._read_move(question) if self.bet_cents else None
-            self.send_answer(Decision(question.number, move or STAND))
+            choice = await self._read_move(question) if self.bet_cents else None
+            self.send_answer(Decision(question.number, choice or STAND))
+        if choice and self.view.training.reviews_moves:
+            # The first review loads the solver, which must not delay the answer.
+            arguments = question, has_funds, choice, self.bet_cents
+            self._show_review(await run_in_thread(self.coach.review_choice, *arguments))
+
+    def _can_cover_second_bet(self) -> bool:
+        return self.view.accounts[self.seat].bankroll >= 2 * self.bet_cents
 
     async def _read_reply(self, offer: Offer) -> Optional[str]:
         choices = {"yes": ["y"], "no": ["n"]}
@@ -92,14 +101,8 @@ class HumanBlackjackPlayer(HumanPlayer[BlackjackView]):
     ) -> Optional[str]:
         if self.view.show_request(self.seat, request):
             self.view.show_count(request.seen)
-        has_funds = self.view.accounts[self.seat].bankroll >= 2 * self.bet_cents
-        get_help = partial(self._build_help, request, has_funds)
-        choice = await self.read_value(prompt, parse_input, get_help)
-        if choice and self.view.training.reviews_moves:
-            self._show_review(
-                self.coach.review_choice(request, has_funds, choice, self.bet_cents)
-            )
-        return choice
+        get_help = partial(self._build_help, request, self._can_cover_second_bet())
+        return await self.read_value(prompt, parse_input, get_help)
 
     def _show_review(self, review: Optional[Review]) -> None:
         if review:

@@ -97,8 +97,8 @@ def run_game(
                 if view.is_interrupted:
                     ending = None
                     raise KeyboardInterrupt
-                if ending != "quit":
-                    richest = max(view.accounts.values(), key=lambda a: a.bankroll)
+                richest = max(view.accounts.values(), key=lambda a: a.bankroll)
+                if ending != "quit" or richest.ending_reason:
                     view.show_ending(richest.format_ending(ending))
         except KeyboardInterrupt:
             if view.has_started:
@@ -118,7 +118,8 @@ def list_introduction(
         suffix = " (double)" if terms.stop_at == 2 * bankroll else ""
         end_conditions.append(f"you reach {format_dollars(terms.stop_at)}{suffix}")
     if terms.rounds:
-        end_conditions.append(f"you have played {format_count(terms.rounds, 'round')}")
+        subject = "the table has dealt" if terms.is_shared else "you have played"
+        end_conditions.append(f"{subject} {format_count(terms.rounds, 'round')}")
     end_conditions.append("you quit (q)")
     introduction = f"You start with {format_dollars(bankroll)}"
     if saved:
@@ -126,6 +127,9 @@ def list_introduction(
         introduction = f"You resume after {rounds}"
     if terms.min_bet == terms.max_bet:
         introduction += f", and bet {format_dollars(terms.min_bet)} a round"
+    elif terms.is_shared:
+        limits = map(format_dollars, (terms.min_bet, terms.max_bet))
+        introduction += f", and bet {' to '.join(limits)}"
     rules = f"Rules: {format_rules(terms.rules)}.{format_seed(seed)}"
     if isinstance(saved, SavedLog):
         rules += " A log does not record its rules, so these come from the options."

@@ -1,6 +1,7 @@
 """The line-based views, for pipes, small terminals and `--plain`."""
 
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Optional
 
@@ -8,7 +9,8 @@ import trio
 
 from upcard.actors.game.seat_tracker import find_card_groups
 from upcard.cli import terminal
-from upcard.cli.human.prompts import HelpLines, Prompt, StyledText
+from upcard.cli.human.line_input import LineInput
+from upcard.cli.human.prompts import QUIT_INPUTS, HelpLines, Prompt, StyledText
 from upcard.cli.human.training import DecisionRequest, Review
 from upcard.cli.human.view import (
     BacView,
@@ -24,9 +26,9 @@ from upcard.cli.terminal import get_console, print_output, render_cards
 from upcard.protocol import messages
 from upcard.protocol.bac import messages as bac
 from upcard.protocol.blackjack.hand import Hand
-from upcard.protocol.blackjack.messages import Settled, Turn
+from upcard.protocol.blackjack.messages import Decision, Reply, Settled, Turn
 from upcard.protocol.cards import Card
-from upcard.protocol.messages import Message, Question, Score
+from upcard.protocol.messages import Bet, Message, Question, Score
 from upcard.protocol.money import format_dollars
 
 #: The delay after each Bac card, applied only when the output is a terminal.
@@ -34,6 +36,19 @@ CARD_DELAY_SECONDS = 0.2
 
 
 class PlainView(View):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._input = LineInput()
+        #: While a prompt is open, the notices that would break its line.
+        self._deferred_notices: Optional[list[StyledText]] = None
+        self._has_expired_question = False
+        self._printed_round_number, self._printed_activity = 0, ""
+
+    @property
+    def is_muted(self) -> bool:
+        """Whether rounds are omitted, so that they do not hide the way to resume."""
+        return self.seating.is_dealt_out and not self.list_staked_seats()
+
     def open_terminal(
         self, introduction: Sequence[StyledText]
     ) -> AbstractContextManager[object]:
@@ -42,28 +57,119 @@ class PlainView(View):
         return nullcontext()
 
     async def read_input(self, seat: int, prompt: Prompt) -> Optional[str]:
-        terminal.print_prompt(self.get_prefix(seat) + prompt.line)
-        line = await trio.to_thread.run_sync(terminal.read_line, cancellable=True)
+        if not prompt.line:
+            return await self._read_idle_input()
+        seconds = self.seating.get_seconds_left()
+        time_left = "" if seconds is None else f"({seconds} s) "
+        terminal.print_prompt(time_left + self.get_prefix(seat) + prompt.line)
+        self._deferred_notices, self._has_expired_question = [], False
+        try:
+            text = terminal.normalize_and_echo_input(await self._input.read_line())
+        except trio.Cancelled:
+            if self.terms.is_shared:
+                self._close_prompt(ends_line=True)
+            raise
+        self._close_prompt(ends_line=False)
+        return text
+
+    async def _read_idle_input(self) -> Optional[str]:
+        self.show_activity()
+        line = await self._input.read_line()
+        is_typed = self._input.is_terminal or self._has_expired_question
+        if line and not is_typed and line.strip().lower() not in QUIT_INPUTS:
+            self._input.unread_lines.append(line)  # a script's next answer
+            await trio.sleep_forever()
         return terminal.normalize_and_echo_input(line)
 
+    def _close_prompt(self, ends_line: bool) -> None:
+        notices, self._deferred_notices = self._deferred_notices, None
+        if notices is not None and ends_line:
+            print_output()
+        for notice in notices or ():
+            self.show_notice(*notice)
+
+    def discard_input(self) -> None:
+        self._has_expired_question = True
+        self._input.discard_partial_line()
+        self._close_prompt(ends_line=True)
+
     def show_notice(self, text: str, style: str) -> None:
-        print_output((f"  {text}", style))
+        if self._deferred_notices is None:
+            print_output((f"  {text}", style))
+        else:
+            self._deferred_notices.append((text, style))
+
+    def show_message(self, message: Message) -> None:
+        if not self.is_muted:
+            super().show_message(message)
+
+    def show_seat_message(self, seat: int, message: Message) -> None:
+        if self.is_muted or seat in self.accounts:
+            return
+        label = self.get_label(seat)
+        if isinstance(message, Bet):
+            self.show_notice(f"{label} bets {self.format_bet(message)[0]}.", "")
+        elif isinstance(message, Decision):
+            self.show_notice(f"{label}: {message.move}", "")
+        elif isinstance(message, Reply):
+            self.show_notice(
+                f"{label}: {'accept' if message.accept else 'decline'}", ""
+            )
+        super().show_seat_message(seat, message)
+
+    def show_activity(self) -> None:
+        seating, activity = self.seating, self.seating.format_activity()
+        is_asked = self.round.open_questions.keys() & self.accounts.keys()
+        if activity != self._printed_activity and not (
+            is_asked and seating.is_connected
+        ):
+            self._printed_activity = activity
+            if activity:
+                self.show_notice(activity, "bold" if seating.is_dealt_out else "dim")
 
     def show_help(self, lines: HelpLines) -> None:
         for line in lines:
             print_output("  ", *line)
 
     def start_round(self) -> None:
-        heading = f"── Round {self.round_count + 1} "
+        if self.is_muted or self._printed_round_number == self.open_round_number:
+            return
+        self._printed_round_number = self.open_round_number
+        heading = f"── Round {self.open_round_number} "
         print_output()
         print_output((heading.ljust(min(60, get_console().width), "─"), "dim"))
 
-    def _print_score(self, seat: int, outcome: str, score: Score) -> None:
-        print_output(
-            f"  {self.get_prefix(seat)}{outcome}",
-            render_winnings(score),
-            f" Bankroll: {format_dollars(self.accounts[seat].bankroll)}",
-        )
+    async def show_result(self, result: Any) -> None:
+        if not self.is_muted:
+            await self.print_result(result)
+
+    @abstractmethod
+    async def print_result(self, result: Any) -> None:
+        """Print the final cards and the scores."""
+
+    def _print_scores(
+        self, result: messages.Settled, format_outcome: Callable[[Score], str]
+    ) -> None:
+        """Print the bet and the result of each other seat, and then the people's."""
+        if self.terms.is_shared or isinstance(self, BacView):
+            for seat, score in enumerate(result.scores, 1):
+                bet = self.round.seats[seat].bet_message
+                if bet and list(self.accounts) != [seat]:
+                    net = (
+                        format_dollars(score.won, signed=True) if score.won else "push"
+                    )
+                    label = _pad_label(self.get_label(seat))
+                    print_output(label, f"{self.format_bet(bet)[0]}: {net}")
+        for seat in self.seating.departures if not self.terms.is_shared else ():
+            if result.scores[seat - 1] == messages.ABSENT:
+                print_output(_pad_label(self.get_label(seat)), ("absent", "dim"))
+        for seat, account in self.accounts.items():
+            score = result.scores[seat - 1]
+            print_output(
+                f"  {self.get_prefix(seat)}{format_outcome(score)}",
+                render_winnings(score),
+                f" Bankroll: {format_dollars(account.bankroll)}",
+            )
 
 
 class PlainPluginView(PlainView):
@@ -75,27 +181,26 @@ class PlainPluginView(PlainView):
         print_output((f"  {type(message).__name__}", "bold"))
         _print_fields(message, Question if isinstance(message, Question) else Message)
 
-    async def show_result(self, result: messages.Settled) -> None:
+    async def print_result(self, result: messages.Settled) -> None:
         print_output(("  Result", "bold"))
         _print_fields(result, messages.Settled)
-        for seat in self.accounts:
-            score = result.scores[seat - 1]
-            self._print_score(seat, f"{score.outcome.capitalize()}. ", score)
+        self._print_scores(result, lambda score: f"{score.outcome.capitalize()}. ")
 
 
 class PlainBacView(PlainView, BacView):
-    async def show_result(self, result: bac.Settled) -> None:
+    async def print_result(self, result: bac.Settled) -> None:
         hands = {"Player": result.player, "Banker": result.banker}
         delay = CARD_DELAY_SECONDS if get_console().is_terminal else 0
         try:
             for side, card in iterate_bac_cards(result):
                 print_output(f"  {side.title()} gets the {card.full_name}.")
-                await trio.sleep(delay)
+                if self.is_animated:
+                    await trio.sleep(delay)
         finally:  # the round is already settled, even if Ctrl-C cancels the delay
             for side, hand in hands.items():
                 row = render_cards(hand.cards)
                 print_output(f"  {side}  ", row, f" value {hand.value}")
-            self._print_score(1, format_bac_outcome(result.winner), result.scores[0])
+            self._print_scores(result, lambda _: format_bac_outcome(result.winner))
 
 
 class PlainBlackjackView(PlainView, BlackjackView):
@@ -103,6 +208,10 @@ class PlainBlackjackView(PlainView, BlackjackView):
         super().__init__(*arguments)
         # The request most recently printed for each seat in this round.
         self._printed_requests: dict[int, DecisionRequest] = {}
+
+    def start_round(self) -> None:
+        super().start_round()
+        self._printed_requests.clear()
 
     def show_count_text(self, text: str) -> None:
         self.show_notice(text, "cyan")
@@ -116,8 +225,13 @@ class PlainBlackjackView(PlainView, BlackjackView):
         previous = self._printed_requests.get(seat)
         position, hand_count = _get_position(request)
         if previous is None:
-            print_output("  Dealer  ", render_cards(self.list_dealer_cards(request)))
-            self._print_other_seats(seat, request.seen)
+            # At a shared table the other seats' cards are printed as they are drawn.
+            is_repeat = self.terms.is_shared and self._printed_requests
+            if not is_repeat or seat in self.accounts:
+                dealer_cards = self.list_dealer_cards(request)
+                print_output("  Dealer  ", render_cards(dealer_cards))
+            if not is_repeat:
+                self._print_other_seats(seat, request.seen)
         elif _get_position(previous)[0] != position:
             self._print_earlier_hands(seat, previous, request)
         elif previous.hand == request.hand:
@@ -127,16 +241,14 @@ class PlainBlackjackView(PlainView, BlackjackView):
         _print_hand(self.get_label(seat), request.hand, note)
         return True
 
-    async def show_result(self, result: Settled) -> None:
+    async def print_result(self, result: Settled) -> None:
         if self._printed_requests:
             print_output()
         self._printed_requests.clear()
         _print_hand("Dealer", result.dealer)
         for seat in range(1, len(result.hands) + 1):
             self._print_finished_hands(result, seat)
-        for seat in self.accounts:
-            score = result.scores[seat - 1]
-            self._print_score(seat, format_blackjack_outcome(score), score)
+        self._print_scores(result, format_blackjack_outcome)
 
     def _print_other_seats(self, seat: int, seen_cards: tuple[Card, ...]) -> None:
         """Print each other seat's first two cards, and the cards drawn since."""
@@ -194,7 +306,9 @@ def _print_hand(label: str, hand: Hand, note: str = "", is_split: bool = False) 
 
 
 def _pad_label(label: str) -> str:
-    return f"  {label:<7} "
+    from rich.cells import cell_len
+
+    return f"  {label}{' ' * (7 - cell_len(label))} "
 
 
 def _print_fields(message: Message, base: type[Message]) -> None:

@@ -40,10 +40,14 @@ class HumanPlayer(BasePlayer[Any], Generic[V]):
         async for message in inbox:
             async with self.view.lock:
                 await self.view.show_pending_lines()
-                if isinstance(message, BetRequest):
-                    await self._place_bet(message)
-                elif isinstance(message, Question):
-                    await self.answer_question(message)
+                if isinstance(message, Question):
+                    await self.handle_question(message)
+
+    async def handle_question(self, question: Question) -> None:
+        if isinstance(question, BetRequest):
+            await self._place_bet(question)
+        else:
+            await self.answer_question(question)
 
     async def choose_bet(self, request: BetRequest) -> Optional[Bet]:
         """Return a legal bet, or None if the person quits."""
@@ -51,7 +55,7 @@ class HumanPlayer(BasePlayer[Any], Generic[V]):
 
     async def answer_question(self, question: Any) -> None:
         """Send a legal answer, even if the person quits."""
-        raise NotImplementedError
+        self.send_answer(question.create_default_answer())
 
     def list_scores(self) -> list[str]:
         """Return the lines that the Player adds to its summary."""
@@ -97,7 +101,7 @@ class HumanPlayer(BasePlayer[Any], Generic[V]):
                 partial(_parse_amount, form),
                 partial(form.build_help, "'all' bets your bankroll."),
             )
-        if view.round_count and not view.list_staked_seats():
+        if view.terms.is_shared or (view.round_count and not view.list_staked_seats()):
             amount = format_dollars(request.minimum)
             if not await self.read_value(
                 NEXT_ROUND_PROMPT,

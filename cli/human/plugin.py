@@ -18,10 +18,8 @@ from typing import (
 
 import msgspec
 
-from upcard.actors.actor import handle_message
 from upcard.actors.game.defaults import find_message_type
 from upcard.actors.game.registry import get_game
-from upcard.actors.player import SeatAssignment, create_seated_player
 from upcard.cli.human.player import HumanPlayer
 from upcard.cli.human.prompts import (
     Prompt,
@@ -50,15 +48,10 @@ TYPE_NAMES: dict[Any, str] = {
 
 
 class HumanPluginPlayer(HumanPlayer[View]):
-    """After the person quits, the game's default Player finishes the round."""
-
-    def take_seat(self, assignment: SeatAssignment) -> None:
-        super().take_seat(assignment)
-        self.game = get_game(self.rules.game)
-        self.substitute = create_seated_player(self.game.default_player, assignment)
+    """After the person quits, each remaining question gets its default answer."""
 
     async def choose_bet(self, request: BetRequest) -> Optional[Bet]:
-        message_types = list_message_types(self.game.conversations)
+        message_types = list_message_types(get_game(self.rules.game).conversations)
         bet_type: type[Bet] = find_message_type(message_types, Bet, Bet)
         has_fixed_bet = self.view.terms.min_bet == self.view.terms.max_bet
         while (amount := await self.read_amount(request)) is not None:
@@ -78,7 +71,7 @@ class HumanPluginPlayer(HumanPlayer[View]):
                 names = await self._read_field(question, "answer", choice_type)
             if names and (answer := await self._read_answer(question, types[names[0]])):
                 return self.send_answer(answer)
-        await handle_message(self.substitute, question)
+        await super().answer_question(question)
 
     async def _read_answer(
         self, question: Question, answer_type: type[A], *known_values: object

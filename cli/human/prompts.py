@@ -25,7 +25,8 @@ class Prompt:
     """A request for input. `line` is its plain form, and `title` its full-screen form.
 
     `shortcuts` maps a key to the input that it stands for. With `accepts_number`, the
-    full screen also has a text field, whose empty value means `default`.
+    full screen also has a text field, whose empty value means `default`. A prompt with
+    no `line` reads input while no question is open.
     """
 
     line: str

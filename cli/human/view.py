@@ -25,6 +25,7 @@ from upcard.cli.human.prompts import (
     StyledText,
     render_invalid_input,
 )
+from upcard.cli.human.seating import Seating
 from upcard.cli.human.training import (
     QUIZ_PROMPT,
     DecisionRequest,
@@ -35,15 +36,20 @@ from upcard.cli.human.training import (
 from upcard.protocol.bac import messages as bac
 from upcard.protocol.bac.rules import SIDES
 from upcard.protocol.blackjack.hand import Hand
+from upcard.protocol.blackjack.messages import Offer, Turn
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import InputError
 from upcard.protocol.messages import (
+    ABSENT,
+    TABLE,
+    Bet,
     Message,
     OpenRound,
     Reshuffled,
     Score,
     Settled,
     get_player_role,
+    get_player_roles,
 )
 from upcard.protocol.money import format_dollars
 from upcard.protocol.terms import Terms
@@ -64,24 +70,41 @@ class View(ABC):
         names: Mapping[int, str] = {},
         training: Training = Training(),
     ) -> None:
-        self.terms, self.names, self.training = terms, names, training
+        self.terms, self.training = terms, training
         self.rules: Any = terms.rules
         self.round = Round(terms)
         self.accounts = {seat: Account(terms) for seat in sorted(seats)}
+        self.seating = Seating(self.round, self.accounts, names)
+        self.get_label = self.seating.get_label
+        self.is_animated = True
         #: Held by the Player that is showing lines or reading input.
         self.lock = trio.StrictFIFOLock()
         self.quit_seats: set[int] = set()
         self.has_started = self.is_interrupted = False
         self._pending_lines: deque[Line] = deque()
+        roles = get_player_roles(terms.rules.seats)
+        self._seat_numbers = {role: seat for seat, role in enumerate(roles, 1)}
+        self._table_round_number = 1
 
     @property
     def round_count(self) -> int:
         return max(account.round_count for account in self.accounts.values())
 
-    def get_label(self, seat: int) -> str:
-        if list(self.accounts) == [seat]:
-            return "You"
-        return self.names.get(seat, f"Seat {seat}")
+    @property
+    def open_round_number(self) -> int:
+        """The number of the round in play. At a shared table it is the table's."""
+        if self.terms.is_shared:
+            return self._table_round_number
+        return self.round_count + 1
+
+    @property
+    def settled_round_number(self) -> int:
+        """The number of the round whose `Settled` was the last line."""
+        return self._table_round_number if self.terms.is_shared else self.round_count
+
+    def format_bet(self, bet: Bet) -> list[str]:
+        """Return `bet` in several lengths, the longest first."""
+        return [format_amount(bet.amount)]
 
     def get_prefix(self, seat: int) -> str:
         """Return the text that identifies `seat` if several people play."""
@@ -110,24 +133,51 @@ class View(ABC):
     async def show_pending_lines(self) -> None:
         """Apply and show the queued lines in order. The caller holds `lock`."""
         while self._pending_lines:
-            message = self._apply_line(self._pending_lines.popleft())
+            line = self._pending_lines.popleft()
+            message = self._apply_line(line)
             if isinstance(message, Settled):
                 await self.show_result(message)
             elif message:
                 self.show_message(message)
+            self._show_table_line(line)
+
+    def reset_table(self, names: Mapping[int, str]) -> None:
+        """Forget the round and the seats, after a reconnection."""
+        self.round.reset()
+        self.seating.names, self.seating.departures = dict(names), {}
+        self.seating.is_connected = True
 
     def _apply_line(self, line: Line) -> Optional[Message]:
         """Update the state with no output. Returns any message to the first person."""
-        self.has_started = True
+        self.has_started, message = True, line.message
         self.round.apply_line(line)
-        if isinstance(line.message, OpenRound):
+        receiver = get_player_role(min(self.accounts))
+        if seat := self._seat_numbers.get(line.sender):
+            self.seating.apply_message(seat, message)
+        elif isinstance(message, OpenRound) and self.terms.is_shared:
+            self._table_round_number = line.round
+        elif isinstance(message, OpenRound):
             for seat, account in self.accounts.items():
-                if (funds := line.message.funds[seat - 1]) is not None:
+                if (funds := message.funds[seat - 1]) is not None:
                     account.history[-1] = funds
-        if line.receiver != get_player_role(min(self.accounts)):
+        elif isinstance(message, Settled) and self.terms.is_shared:
+            receiver = TABLE  # a seat that is not dealt in gets no copy
+        if line.receiver != receiver:
             return None
-        self.apply_message(line.message)
-        return line.message
+        self.apply_message(message)
+        return message
+
+    def _show_table_line(self, line: Line) -> None:
+        """Announce changes of seats, and at a shared table show every seat's play."""
+        message, seats = line.message, self._seat_numbers
+        seat = seats.get(line.sender)
+        if seat and (text := self.seating.format_announcement(seat, message)):
+            self.show_notice(text, "cyan")
+        elif self.terms.is_shared:
+            if isinstance(message, OpenRound):
+                self.start_round()
+            elif seat := seat or seats.get(line.receiver):
+                self.show_seat_message(seat, message)
 
     def apply_message(self, message: Message) -> None:
         """Update the state, once for a message that every seat receives."""
@@ -135,7 +185,8 @@ class View(ABC):
             self.training.count.apply_message(message)
         if isinstance(message, Settled):
             for seat, account in self.accounts.items():
-                account.record_result(message.scores[seat - 1].won)
+                if (score := message.scores[seat - 1]) != ABSENT:
+                    account.record_result(score.won)
 
     def restore_log(self, log: SavedLog) -> None:
         """Add the rounds in `log`, which precede the first line."""
@@ -175,6 +226,10 @@ class View(ABC):
     async def read_input(self, seat: int, prompt: Prompt) -> Optional[str]:
         """Return the input of the person in `seat`, or None at end of file."""
 
+    @abstractmethod
+    def discard_input(self) -> None:
+        """Discard what was typed for a question that has expired."""
+
     # Output
 
     @abstractmethod
@@ -200,6 +255,12 @@ class View(ABC):
         if isinstance(message, Reshuffled) and self.round_count:
             self.show_notice("The dealer shuffles.", "dim")
 
+    def show_seat_message(self, seat: int, message: Message) -> None:
+        """Show a `message` from or to any `seat` of a shared table."""
+
+    def show_activity(self) -> None:
+        """Show what a shared table waits for."""
+
     def start_round(self) -> None:
         """Mark the start of the next round."""
 
@@ -213,6 +274,10 @@ class BlackjackView(View):
             self.show_notice("The shoe ran out, so the discards are shuffled.", "dim")
         elif isinstance(message, Reshuffled) and self.round_count:
             self.show_notice("The dealer shuffles a fresh shoe.", "dim")
+
+    def show_seat_message(self, seat: int, message: Message) -> None:
+        if isinstance(message, (Turn, Offer)) and seat not in self.accounts:
+            self.show_request(seat, message)
 
     @abstractmethod
     def show_request(self, seat: int, request: DecisionRequest) -> bool:
@@ -262,6 +327,10 @@ class BacView(View):
         elif isinstance(message, Reshuffled):
             self.shoe_start_index = len(self.winners)
 
+    def format_bet(self, bet: Any) -> list[str]:
+        amount, side = format_amount(bet.amount), bet.side.title()
+        return [f"{amount} on {side}", f"{side} {amount}", f"{side[0]} {amount}"]
+
     def restore_log(self, log: SavedLog) -> None:
         super().restore_log(log)
         for number, row in enumerate(log.iterate_rows(), 2):
@@ -280,7 +349,13 @@ def iterate_bac_cards(result: bac.Settled) -> Iterator[tuple[str, Card]]:
                 yield side, card
 
 
+def format_amount(cents: int, signed: bool = False) -> str:
+    return format_dollars(cents, signed).removesuffix(".00")
+
+
 def render_winnings(score: Score) -> StyledText:
+    if score == ABSENT:
+        return "You had no bet.", "dim"
     amount = format_dollars(abs(score.won))
     if score.won > 0:
         return f"You win {amount}.", "bold green"

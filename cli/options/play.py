@@ -1,27 +1,37 @@
 """The options that every game of `upcard play` accepts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Optional
 
 from upcard.actors.game.definition import Game
 from upcard.actors.records.log import SavedLog
 from upcard.actors.records.saved_game import SavedGame, SavedTrace, load_saved_game
+from upcard.actors.runtime.supervisor import DEFAULT_TURN_TIMEOUT
 from upcard.cli.human.game import get_interface
 from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS
 from upcard.cli.options.declaration import (
     Keywords,
     OptionGroup,
     declare_flag,
+    declare_group,
     declare_integer,
     declare_money,
     declare_option,
     declare_per_game,
     is_option_given,
 )
+from upcard.cli.options.games import PLAYER_HEADING
+from upcard.cli.options.players import (
+    BOT_TIMEOUT_OPTION,
+    PLAYER_PREFIX,
+    SEAT_OPTION,
+    list_seat_values,
+)
 from upcard.cli.options.shuffling import CARDS_OPTION, SHUFFLE_OPTIONS
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR, MAX_MONEY
-from upcard.protocol.parsing import parameter_context
+from upcard.protocol.parsing import parameter_context, validate_timeout
 from upcard.protocol.rules import Rules
 from upcard.protocol.terms import Terms, parse_stacked_cards, validate_bet
 
@@ -87,6 +97,34 @@ def _declare_play_options(game: Game[Any]) -> Any:
 
 
 PLAY_OPTIONS: PlayOptions = declare_per_game(_declare_play_options)
+
+
+@dataclass(frozen=True)
+class SeatOptions:
+    """The unparsed values of `--seat`, and the seconds that programs have to answer."""
+
+    values: Sequence[str] = ()
+    bot_timeout: float = 0
+    turn_timeout: float = DEFAULT_TURN_TIMEOUT
+
+
+def _validate_seat_options(
+    seat_values: list[str] = SEAT_OPTION,
+    bot_timeout: float = BOT_TIMEOUT_OPTION,
+    turn_timeout: float = declare_option(
+        DEFAULT_TURN_TIMEOUT,
+        "--turn-timeout",
+        "SECONDS",
+        "Timeout for a Player class's response.",
+    ),
+) -> SeatOptions:
+    if is_option_given("turn_timeout") and not list_seat_values(PLAYER_PREFIX):
+        raise InputError(f"requires `seat` {PLAYER_PREFIX}module:Class", "turn_timeout")
+    turn_timeout = validate_timeout("turn_timeout", turn_timeout)
+    return SeatOptions(seat_values, bot_timeout, turn_timeout)
+
+
+SEAT_OPTIONS = declare_group(_validate_seat_options, PLAYER_HEADING)
 
 
 def load_resumed_game(path: Optional[str], game: Game[Any]) -> Optional[SavedGame]:

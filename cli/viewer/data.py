@@ -62,6 +62,7 @@ def build_page_data(excerpt: Excerpt) -> dict[str, Any]:
     name = escape_text(str(excerpt.player_name or ""))
     return {
         "roles": get_role_names(excerpt.terms.rules.seats),
+        "isShared": excerpt.terms.is_shared,
         "playerNames": {get_player_role(1): name} if name else {},
         "names": list(map(escape_text, names)),
         "messages": messages,
@@ -95,7 +96,10 @@ def _actor_to_json(state: ActorState) -> object:
     if state.cards_left is not None:
         facts.append(("cards left", str(state.cards_left)))
     groups = [(label, " ".join(map(str, cards))) for label, cards in state.card_groups]
-    return facts, groups
+    name, status = (
+        text and escape_text(str(text)) for text in (state.name, state.status)
+    )
+    return facts, groups, name, status
 
 
 def _conversations_to_json(conversations: tuple[ConversationState, ...]) -> object:

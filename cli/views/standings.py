@@ -1,9 +1,11 @@
 """The standings of a server's players, during a game and after it."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from upcard.actors.network.client import ClientResult
+from upcard.actors.network.members import Member
 from upcard.actors.network.server import Server, ServerResult
 from upcard.cli.views.document import Document, TextTable
 from upcard.cli.views.formatting import (
@@ -22,7 +24,11 @@ MAX_LIVE_ROWS = 30
 NOTE = "A return is per $1 bet. Where intervals overlap, luck may explain the order."
 
 
-def build_standings_table(standings: Sequence[Standing]) -> TextTable:
+def build_standings_table(
+    standings: Sequence[Standing], statuses: Mapping[str, str] = {}
+) -> TextTable:
+    """`statuses` are by name, and follow it."""
+
     def format_return(standing: Standing) -> tuple[str, str]:
         if standing.interval is None:
             return "", "too few rounds"
@@ -32,7 +38,7 @@ def build_standings_table(standings: Sequence[Standing]) -> TextTable:
 
     rows = [
         (
-            each.name,
+            f"{each.name} {statuses.get(each.name, '')}".rstrip(),
             f"{each.rounds:,}",
             format_dollars(each.net_cents, signed=True),
             *format_return(each),
@@ -53,13 +59,28 @@ def render_server_result(result: ServerResult) -> Document:
     return Document(headline, tables=tables, metadata=metadata)
 
 
-def render_client_result(result: ClientResult) -> Document:
-    own = result.standing
+def format_client_ending(result: ClientResult) -> str:
     reasons = {"broke": "your money is gone", "rounds": "the last round is played"}
-    headline = f"Game over: {reasons.get(result.ending, 'the server has stopped')}."
+    return reasons.get(result.ending, "the server has stopped")
+
+
+def build_client_table(result: ClientResult) -> TextTable:
+    own = result.standing
     others = [each for each in result.leaders if each.name != own.name]
-    standings = sorted([own, *others], key=lambda each: -each.net_cents)
-    return Document(headline, tables=[build_standings_table(standings)])
+    return build_standings_table(sorted([own, *others], key=lambda s: -s.net_cents))
+
+
+def render_client_result(result: ClientResult) -> Document:
+    headline = f"Game over: {format_client_ending(result)}."
+    return Document(headline, tables=[build_client_table(result)])
+
+
+def _format_absence(member: Member) -> str:
+    if member.is_finished:
+        return "(left)"
+    if member.disconnect_time < math.inf:
+        return "(offline)"
+    return "(dealt out)" if member.seat and not member.seat.is_joined else ""
 
 
 def render_live_standings(server: Server, row_count: int) -> Any:
@@ -73,5 +94,8 @@ def render_live_standings(server: Server, row_count: int) -> Any:
     if not server.has_started:
         status = f"Waiting for players: {connected_count} of {server.min_players}."
     leaders = members[: max(1, min(row_count, MAX_LIVE_ROWS))]
-    table = build_standings_table([member.compute_standing() for member in leaders])
+    table = build_standings_table(
+        [member.compute_standing() for member in leaders],
+        {member.name: _format_absence(member) for member in leaders},
+    )
     return Group(Text(status, "bold"), *[render_table(table)] * bool(members))

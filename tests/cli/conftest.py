@@ -23,3 +23,22 @@ def browser(tmp_path_factory):
         options.add_argument("--no-sandbox")
     with webdriver.Chrome(service=Service(driver), options=options) as session:
         yield session
+
+
+@pytest.fixture
+def open_terminal():
+    from pseudo_terminal import Terminal
+
+    terminals = []
+
+    def create_terminal(*arguments, **options):
+        terminals.append(Terminal(*arguments, **options))
+        return terminals[-1]
+
+    yield create_terminal
+    for terminal in terminals:
+        if terminal.process.poll() is None:
+            terminal.process.kill()
+        terminal.process.wait()
+        os.close(terminal.master_fd)
+        os.close(terminal.slave_fd)

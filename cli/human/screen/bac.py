@@ -6,8 +6,10 @@ from typing import Any, NamedTuple, Optional
 from upcard.cli.human.screen.base import (
     TABLE_HIGHLIGHT,
     TABLE_TEXT,
+    Alternatives,
     ScreenView,
     draw_heading,
+    render_net,
 )
 from upcard.cli.human.screen.canvas import Canvas, Region
 from upcard.cli.human.screen.cards import LARGE, draw_cards
@@ -37,11 +39,14 @@ Grid = dict[tuple[int, int], Marker]
 
 
 class BacScreen(ScreenView, BacView):
+    title = "Bac"
     min_panel_height = ROW_COUNT + 1
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.title, rules = f"Bac: {self.names[1]}", self.rules
+        rules = self.rules
+        #: The rows for each seat's name, bet, result and status, unless there is one.
+        self._label_height = 4 if rules.seats > 1 or self.terms.is_shared else 0
         self._payouts = {
             "player": rules.player_pays,
             TIE: rules.tie_pays,
@@ -52,21 +57,39 @@ class BacScreen(ScreenView, BacView):
 
     async def show_result(self, result: Settled) -> None:
         self._result, self._cards = result, {"player": [], "banker": []}
-        self.round_number, self.is_dealing = self.round_count, True
+        self.round_number, self.is_dealing = self.settled_round_number, True
+        self.shown_seats = self.round.seats
         for side, card in iterate_bac_cards(result):
             self._cards[side].append(card)
             self.status = [(f"{side.title()} gets the {card.full_name}.", "")]
             await self.show_deal_step()
         outcome = format_bac_outcome(result.winner), "bold"
-        self.status = [outcome, render_winnings(result.scores[0])]
+        self.status = [outcome]
+        if len(self.accounts) == 1:
+            self.status.append(render_winnings(result.scores[min(self.accounts) - 1]))
         self.is_dealing = False
 
     def get_min_table_height(self) -> int:
-        return LARGE.height + 5
+        return LARGE.height + 4 + max(self._label_height, 1)
+
+    def clear_table(self) -> None:
+        super().clear_table()
+        self._result = None
+
+    def list_bet_rows(self, seat: int) -> list[Alternatives]:
+        if not (self._result and (bet := self.shown_seats[seat].bet_message)):
+            return [[[]]] * 2
+        won = self._result.scores[seat - 1].won
+        net = render_net(won) if won else ("push", TABLE_TEXT)
+        bets = [[(text, TABLE_TEXT)] for text in self.format_bet(bet)]
+        return [bets, [[] if self.is_dealing else [net]]]
 
     def draw_table(self, canvas: Canvas, region: Region) -> None:
         height = self.get_min_table_height() + 1
         table = region.center(MAX_TABLE_WIDTH, height)
+        if self._label_height:
+            table, labels = table.split_top(table.height - self._label_height)
+            self.draw_seat_labels(canvas, labels)
         hands, bets = table.split_top(table.height - 2)
         result = self._result
         if result:
@@ -77,7 +100,7 @@ class BacScreen(ScreenView, BacView):
         for (side, payout), cell in zip(self._payouts.items(), bets.divide(3)):
             text = f"{side.title()} pays {payout}"
             canvas.write_centered(cell.get_row(0), (text, TABLE_TEXT))
-            if result and result.bet_on == side:
+            if result and result.bet_on == side and not self._label_height:
                 text = f"your bet: {format_dollars(result.scores[0].bet)}"
                 canvas.write_centered(cell.get_row(1), (text, TABLE_HIGHLIGHT))
 

@@ -2,7 +2,7 @@
 
 import textwrap
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Optional
 
@@ -10,18 +10,24 @@ import trio
 
 from upcard.cli.human.account import format_result_counts
 from upcard.cli.human.prompts import HelpLines, Prompt, StyledText
-from upcard.cli.human.screen.canvas import Canvas, Region, measure_text
+from upcard.cli.human.screen.canvas import Canvas, Region, measure_text, truncate_cells
 from upcard.cli.human.screen.display import Display
 from upcard.cli.human.screen.message_log import MessageLog
-from upcard.cli.human.view import View
+from upcard.cli.human.view import View, format_amount
 from upcard.cli.terminal import print_output
+from upcard.protocol.messages import Bet, BetRequest, Message
 from upcard.protocol.money import format_dollars
 from upcard.protocol.trace import Line
 
 TABLE_BACKGROUND = "on dark_green"
 TABLE_TEXT, TABLE_HIGHLIGHT = "grey85", "bold bright_yellow"
+WIN_STYLE, LOSS_STYLE = "bold bright_green", "bold light_salmon1"
+
+#: One row of text in several lengths, the longest first.
+Alternatives = list[list[StyledText]]
 
 CARD_DELAY_SECONDS = 0.3
+URGENT_SECONDS = 5
 NUMBER_CHARACTERS = frozenset("0123456789.,$+-")
 MAX_NUMBER_LENGTH = 20
 FOOTER_HEIGHT = 3  # the status line, the prompt and the keys
@@ -39,7 +45,12 @@ class ScreenView(View):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.display = Display(self.draw_frame)
+        self.display = Display(
+            self.draw_frame, lambda: (self._revision, self.seating.get_seconds_left())
+        )
+        self._revision = 0
+        #: The seats of the round on the screen, which stays there during the next bets.
+        self.shown_seats: dict[int, Any] = {}
         self.introduction: Sequence[StyledText] = ()
         self.active_seat: Optional[int] = None
         self.prompt: Optional[Prompt] = None
@@ -66,6 +77,14 @@ class ScreenView(View):
     def get_min_table_height(self) -> int:
         """Return the rows that `draw_table` needs for the current cards."""
 
+    @abstractmethod
+    def list_bet_rows(self, seat: int) -> list[Alternatives]:
+        """Return the rows below the name of `seat`, which is one of `shown_seats`."""
+
+    def clear_table(self) -> None:
+        """Remove the cards and the outcome of the round on the screen."""
+        self.shown_seats, self.status, self.round_number = {}, [], 0
+
     def open_terminal(
         self, introduction: Sequence[StyledText]
     ) -> AbstractContextManager[object]:
@@ -84,6 +103,23 @@ class ScreenView(View):
 
     def show_notice(self, text: str, style: str) -> None:
         self._notice = text, style
+        self._revision += 1
+
+    def show_activity(self) -> None:
+        self._revision += 1
+
+    def show_seat_message(self, seat: int, message: Message) -> None:
+        if isinstance(message, Bet) and seat in self.accounts:
+            self.clear_table()
+        super().show_seat_message(seat, message)
+
+    def reset_table(self, names: Mapping[int, str]) -> None:
+        super().reset_table(names)
+        self.clear_table()
+
+    def discard_input(self) -> None:
+        self.display.keyboard.pending_keys.clear()
+        self._typed_text, self._help_lines = "", ()
 
     def show_help(self, lines: HelpLines) -> None:
         self._help_lines = lines
@@ -92,25 +128,30 @@ class ScreenView(View):
         title = f"Game over: {reason}."
         self.prompt = Prompt(title, title, {"Enter": "leave"})
         self.active_seat, self._notice = None, None
+        self.seating.deadlines.clear()
         trio.run(self._read_answer, self.prompt)
 
     async def read_input(self, seat: int, prompt: Prompt) -> Optional[str]:
         self.active_seat, self.prompt = seat, prompt
-        text = await self._read_answer(prompt)
-        self.prompt, self._typed_text, self._scroll_offset = None, "", 0
+        try:
+            text = await self._read_answer(prompt)
+        finally:
+            self.prompt, self._typed_text = None, ""
+        self._scroll_offset = 0
         self._notice, self._help_lines = None, ()
         self.display.refresh()  # the coach or a bot may take seconds to respond
         return text
 
     async def show_deal_step(self) -> None:
         """Draw one step of an animation, unless the user has already typed ahead."""
-        if not self.display.keyboard.pending_keys:
+        if self.is_animated and not self.display.keyboard.pending_keys:
             self.display.refresh()
             await trio.sleep(CARD_DELAY_SECONDS)
 
     def get_visible_history(self, seat: int) -> list[int]:
         history = self.accounts[seat].history
-        return history[:-1] if self.is_dealing else history
+        is_absent = self.terms.is_shared and not self.round.seats[seat].bet
+        return history[:-1] if self.is_dealing and not is_absent else history
 
     async def _read_answer(self, prompt: Prompt) -> Optional[str]:
         while (key := await self.display.read_key()) and key != "q":
@@ -130,9 +171,13 @@ class ScreenView(View):
                     return text
             elif key in prompt.shortcuts:
                 return prompt.shortcuts[key]
+            elif self.is_dealing:  # typed ahead, for the next bet
+                self.display.keyboard.pending_keys.appendleft(key)
+                while self.is_dealing:
+                    await trio.sleep(CARD_DELAY_SECONDS / 10)
             else:
                 self._notice = "Press one of the keys below.", "yellow"
-        return None
+        return key
 
     def _edit_number(self, prompt: Prompt, key: str) -> Optional[str]:
         """Apply `key` to the text field, and return the input if it is complete."""
@@ -179,20 +224,68 @@ class ScreenView(View):
         self._draw_footer(canvas, footer.split_left(1)[1])
 
     def draw_introduction(self, canvas: Canvas, region: Region) -> None:
+        is_later_round = self.terms.is_shared and self.round_count
+        texts = [("Place your bets.", "bold")] if is_later_round else self.introduction
         lines = [
             (line, TABLE_HIGHLIGHT if style == "bold" else TABLE_TEXT)
-            for text, style in self.introduction
+            for text, style in texts
             for line in textwrap.wrap(text, region.width - 4)
         ][-region.height :]
         block = region.center(region.width, len(lines))
         for index, line in enumerate(lines):
             canvas.write_centered(block.get_row(index), line)
 
+    def list_visible_seats(self) -> list[int]:
+        """Return every seat, except the empty ones of a shared table."""
+        return [
+            seat
+            for seat in self.round.seats
+            if not self.terms.is_shared
+            or self.seating.is_reserved(seat)
+            or seat in self.accounts
+            or (self.shown_seats and self.shown_seats[seat].bet)
+        ]
+
+    def draw_seat_label(self, canvas: Canvas, region: Region, seat: int) -> None:
+        """Draw as many as fit of the name, the bet on the screen, and the status."""
+        is_person, question = seat in self.accounts, self.round.open_questions.get(seat)
+        style = "bold bright_white" if is_person else TABLE_TEXT
+        if self.terms.is_shared:
+            is_active = bool(question) and not isinstance(question, BetRequest)
+        else:
+            is_active = seat == self.active_seat and bool(self.prompt)
+        style = TABLE_HIGHLIGHT if is_active else style
+        name = truncate_cells(self.get_label(seat), region.width)
+        rows = [[[(name, style)]]]
+        if is_person and len(self.accounts) > 1:
+            bankroll = format_amount(self.get_visible_history(seat)[-1])
+            rows[0].insert(0, [(f"{name} ({bankroll})", style)])
+        if self.shown_seats:
+            rows += self.list_bet_rows(seat)
+        statuses, bet = [self.seating.format_status(seat)], self.round.seats[
+            seat
+        ].bet_message
+        is_new_bet = self.terms.is_shared and self.shown_seats is not self.round.seats
+        if bet and is_new_bet and not statuses[0]:
+            texts = self.format_bet(bet)
+            statuses = [f"bets {texts[0]}", *texts]
+        rows.append([[(text, "italic khaki1")] for text in statuses])
+        for index, alternatives in enumerate(rows[: region.height]):
+            canvas.write_first_fit(region.get_row(index), alternatives)
+
+    def draw_seat_labels(self, canvas: Canvas, region: Region) -> None:
+        seats = self.list_visible_seats()
+        for seat, column in zip(seats, region.divide(len(seats))):
+            self.draw_seat_label(canvas, column._replace(width=column.width - 1), seat)
+
     def _draw_header(self, canvas: Canvas, region: Region) -> None:
         canvas.fill(region, "reverse")
-        label = f"Round {self.round_number or self.round_count + 1} ", "bold reverse"
+        label = f"Round {self.round_number or self.open_round_number} ", "bold reverse"
+        name = self.seating.names.get(min(self.accounts))
         title, right = region.split_left(region.width - measure_text([label]) - 1)
-        canvas.write(title, (f" {self.title}", "bold reverse"))
+        canvas.write(
+            title, (f" {self.title}{f': {name}' if name else ''}", "bold reverse")
+        )
         canvas.write(right.split_left(1)[1], label)
 
     def _draw_panels(self, canvas: Canvas, region: Region) -> None:
@@ -232,19 +325,32 @@ class ScreenView(View):
             return
         prefix = self.get_prefix(self.active_seat) if self.active_seat else ""
         parts = [(f"{prefix}{prompt.title} ", "bold")]
+        if not prompt.title:
+            style = "bold yellow" if prompt.shortcuts else ""
+            parts = [(self.seating.format_activity(), style)]
         keys = dict(prompt.shortcuts)
         if prompt.accepts_number:
             if prompt.default:
                 parts.append((f"[{prompt.default}] ", "dim"))
             parts += [(self._typed_text, "bold"), ("_", "")]
             keys = {"0-9": "type", "Enter": "ok", **keys}
-        canvas.write(region.get_row(1), *parts)
+        row = region.get_row(1)
+        if (seconds := self.seating.get_seconds_left()) is not None:
+            is_urgent = prompt.title and seconds <= URGENT_SECONDS
+            timer = f" {seconds} s left ", "bold red" if is_urgent else "bold"
+            row, timer_region = row.split_left(row.width - measure_text([timer]))
+            canvas.write(timer_region, timer)
+        canvas.write(row, *parts)
         keys |= {"?": "help"} if self.active_seat else {}
         keys |= {"m": "messages", "q": "quit"}
         hints: list[StyledText] = []
         for key, label in keys.items():
             hints += [(key, "bold cyan"), (f" {label}  ", "")]
         canvas.write(region.get_row(2), *hints)
+
+
+def render_net(cents: int) -> StyledText:
+    return format_amount(cents, signed=True), WIN_STYLE if cents > 0 else LOSS_STYLE
 
 
 def draw_heading(canvas: Canvas, region: Region, title: str) -> Region:

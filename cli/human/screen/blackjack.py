@@ -4,15 +4,18 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any, Optional
 
-from upcard.actors.blackjack.seat_tracker import SeatTracker
 from upcard.cli.human.prompts import StyledText
 from upcard.cli.human.screen.base import (
+    LOSS_STYLE,
     TABLE_HIGHLIGHT,
     TABLE_TEXT,
+    WIN_STYLE,
+    Alternatives,
     ScreenView,
     draw_heading,
+    render_net,
 )
-from upcard.cli.human.screen.canvas import Canvas, Region, measure_text
+from upcard.cli.human.screen.canvas import Canvas, Region
 from upcard.cli.human.screen.cards import (
     CARD_SIZES,
     LARGE,
@@ -24,6 +27,7 @@ from upcard.cli.human.screen.cards import (
 from upcard.cli.human.training import DecisionRequest, Review
 from upcard.cli.human.view import (
     BlackjackView,
+    format_amount,
     format_blackjack_outcome,
     format_total,
     render_winnings,
@@ -32,13 +36,10 @@ from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Settled
 from upcard.protocol.blackjack.rules import FinishedHand
 from upcard.protocol.cards import Card
-from upcard.protocol.money import format_dollars
 
-SEAT_LABEL_HEIGHT = 2
 MIN_HAND_WIDTH = 10  # for a caption such as `20x2 loss`
 MAX_HAND_WIDTH = 30
 MAX_ADVICE_COUNT = 10
-WIN_STYLE, LOSS_STYLE = "bold bright_green", "bold light_salmon1"
 OUTCOME_STYLES = {"win": WIN_STYLE, "natural": WIN_STYLE, "push": TABLE_TEXT}
 
 
@@ -48,8 +49,8 @@ class BlackjackScreen(ScreenView, BlackjackView):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        #: The seats of the round on the screen, which stays there during the next bets.
-        self._seats: dict[int, SeatTracker] = {}
+        #: A shared table adds a row for the seat's status.
+        self._label_height = 3 if self.terms.is_shared else 2
         self._dealer_cards: Sequence[Optional[Card]] = ()
         self._active_hand: Optional[tuple[int, int]] = None  # seat and position
         self._result: Optional[Settled] = None
@@ -68,18 +69,18 @@ class BlackjackScreen(ScreenView, BlackjackView):
             self.show_notice(text, "magenta")
 
     def show_request(self, seat: int, request: DecisionRequest) -> bool:
-        if self.round_count == 0 and not self._seats:  # the table replaces these
-            self.show_notice(*self.introduction[-1])
-        self._seats, self._result, self.status = self.round.seats, None, []
+        if not (self.round_count or self.shown_seats or self._notice):
+            self.show_notice(*self.introduction[-1])  # the table replaces it
+        self.shown_seats, self._result, self.status = self.round.seats, None, []
         self._dealer_cards = self.list_dealer_cards(request)
-        self._active_hand = seat, self._seats[seat].hand_index + 1
-        self.round_number = self.round_count + 1
+        self._active_hand = seat, self.shown_seats[seat].hand_index + 1
+        self.round_number = self.open_round_number
         return True
 
     async def show_result(self, result: Settled) -> None:
-        self._seats = self.round.seats
+        self.shown_seats = self.round.seats
         self._active_hand, self._result, self.status = None, None, []
-        self.round_number, self.is_dealing = self.round_count, True
+        self.round_number, self.is_dealing = self.settled_round_number, True
         for card_count in range(2, len(result.dealer.cards)):
             self._dealer_cards = result.dealer.cards[:card_count]
             await self.show_deal_step()
@@ -91,8 +92,10 @@ class BlackjackScreen(ScreenView, BlackjackView):
             self.status = [outcome, render_winnings(score)]
 
     def get_min_table_height(self) -> int:
-        hand_count = max((len(seat.hands) for seat in self._seats.values()), default=1)
-        return SMALL.height + SEAT_LABEL_HEIGHT + max(2 * hand_count, 5)
+        hand_count = max(
+            (len(seat.hands) for seat in self.shown_seats.values()), default=1
+        )
+        return SMALL.height + self._label_height + max(2 * hand_count, 5)
 
     def draw_game_panel(self, canvas: Canvas, region: Region) -> None:
         content = draw_heading(canvas, region, "Coach")
@@ -107,7 +110,10 @@ class BlackjackScreen(ScreenView, BlackjackView):
             canvas.write(content.get_row(index), line)
 
     def draw_table(self, canvas: Canvas, region: Region) -> None:
-        if not self._seats:
+        if not self.shown_seats:
+            if self.terms.is_shared:
+                region, labels = region.split_top(region.height - self._label_height)
+                self.draw_seat_labels(canvas, labels)
             return self.draw_introduction(canvas, region)
         extra_height = region.height - self.get_min_table_height()
         dealer_height = LARGE.height if extra_height >= 4 else SMALL.height
@@ -137,9 +143,10 @@ class BlackjackScreen(ScreenView, BlackjackView):
             canvas.write(right, (total, "bold bright_white"))
 
     def _draw_seats(self, canvas: Canvas, region: Region) -> None:
-        area = region.split_top(region.height - SEAT_LABEL_HEIGHT)[0]
-        columns, label_top = area.divide(len(self._seats)), area.top
-        for (number, seat), column in zip(self._seats.items(), columns):
+        area = region.split_top(region.height - self._label_height)[0]
+        numbers, label_top = self.list_visible_seats(), area.top
+        for number, column in zip(numbers, area.divide(len(numbers))):
+            seat = self.shown_seats[number]
             size, cells = _arrange_hands(column, seat.hands)
             for position, (finished, cell) in enumerate(zip(seat.hands, cells), 1):
                 cell = cell._replace(width=cell.width - 1)
@@ -148,17 +155,17 @@ class BlackjackScreen(ScreenView, BlackjackView):
                     card_region = cell.center(size.measure_row(len(cards)), cell.height)
                 draw_cards(canvas, card_region, cards, size)
                 captions = self._list_captions(number, position, finished)
-                _write_first_fit(canvas, cell.get_row(size.height), captions)
+                canvas.write_first_fit(cell.get_row(size.height), captions)
                 label_top = max(label_top, cell.top + size.height + 1)
-        for number, column in enumerate(columns, 1):
-            label = Region(column.left, label_top, column.width - 1, SEAT_LABEL_HEIGHT)
-            self._draw_seat_label(canvas, label, number)
+        self.draw_seat_labels(
+            canvas, region._replace(top=label_top, height=self._label_height)
+        )
 
     def _list_captions(
         self, seat: int, position: int, finished: FinishedHand
     ) -> list[list[StyledText]]:
         """Return a hand's caption in several lengths, the longest first."""
-        hand, is_split = finished.hand, len(self._seats[seat].hands) > 1
+        hand, is_split = finished.hand, len(self.shown_seats[seat].hands) > 1
         outcome = "surrender" if finished.surrendered else "bust" if hand.bust else ""
         if self._result and not outcome:
             outcome = self.rules.determine_outcome(
@@ -178,28 +185,19 @@ class BlackjackScreen(ScreenView, BlackjackView):
             return [[(f"▶ {text}", TABLE_HIGHLIGHT)] for text in texts]
         return [[(text, style)] for text in texts]
 
-    def _draw_seat_label(self, canvas: Canvas, region: Region, number: int) -> None:
-        seat, is_person = self._seats[number], number in self.accounts
-        name = self.get_label(number)
-        style = "bold bright_white" if is_person else TABLE_TEXT
-        if number == self.active_seat and self.prompt:
-            style = TABLE_HIGHLIGHT
-        names = [[(name, style)]]
-        if is_person and len(self.accounts) > 1:
-            bankroll = _format_amount(self.get_visible_history(number)[-1])
-            names.insert(0, [(f"{name} ({bankroll})", style)])
-        _write_first_fit(canvas, region.get_row(0), names)
+    def list_bet_rows(self, number: int) -> list[Alternatives]:
+        seat = self.shown_seats[number]
         if seat.bet is None or not seat.hands:  # not dealt in
-            return
-        bet = _format_amount(seat.bet)
+            return [[[]]] if self.terms.is_shared else []
+        bet = format_amount(seat.bet)
         texts = [f"bet {bet}", bet]
         if seat.is_insured:
             texts = [f"bet {bet}, insured", f"{bet} ins.", bet]
         amounts = [[(text, TABLE_TEXT)] for text in texts]
         if self._result and (won := self._result.scores[number - 1].won):
-            net = _format_amount(won, signed=True), WIN_STYLE if won > 0 else LOSS_STYLE
+            net = render_net(won)
             amounts = [[(f"{texts[0]}: ", TABLE_TEXT), net], [net]]
-        _write_first_fit(canvas, region.get_row(1), amounts)
+        return [amounts]
 
 
 def _arrange_hands(
@@ -218,14 +216,3 @@ def _arrange_hands(
             if width * column_count <= region.width and height <= region.height:
                 return size, cells
     return size, cells
-
-
-def _write_first_fit(
-    canvas: Canvas, region: Region, alternatives: Sequence[Sequence[StyledText]]
-) -> None:
-    fitting = (each for each in alternatives if measure_text(each) <= region.width)
-    canvas.write_centered(region, *next(fitting, alternatives[-1]))
-
-
-def _format_amount(cents: int, signed: bool = False) -> str:
-    return format_dollars(cents, signed).removesuffix(".00")

@@ -1,6 +1,6 @@
 """A grid of styled terminal cells."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -86,6 +86,13 @@ class Canvas:
     def write_centered(self, region: Region, *parts: StyledText) -> None:
         self.write(region.center(measure_text(parts), region.height), *parts)
 
+    def write_first_fit(
+        self, region: Region, alternatives: Sequence[Sequence[StyledText]]
+    ) -> None:
+        """Center the first of `alternatives` that fits, or else the last."""
+        fitting = (each for each in alternatives if measure_text(each) <= region.width)
+        self.write_centered(region, *next(fitting, alternatives[-1]))
+
     def __rich_console__(
         self, console: Console, options: ConsoleOptions
     ) -> Iterator[Segment]:
@@ -101,6 +108,15 @@ class Canvas:
             for style, cells in groupby(zip(characters, styles), lambda cell: cell[1]):
                 yield Segment("".join(character for character, _ in cells), style)
             yield Segment.line()
+
+
+def truncate_cells(text: str, width: int) -> str:
+    """Return `text`, or if it exceeds `width` cells, its start and an ellipsis."""
+    if cell_len(text) <= width:
+        return text
+    while text and cell_len(text) >= width:
+        text = text[:-1]
+    return text + "…"
 
 
 def measure_text(parts: Iterable[StyledText]) -> int:

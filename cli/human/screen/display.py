@@ -22,11 +22,17 @@ RESIZE_POLL_SECONDS = 0.1
 
 
 class Display:
-    """Shows what `draw_frame` draws, or a notice if the terminal is too small."""
+    """Shows what `draw_frame` draws, or a notice if the terminal is too small.
 
-    def __init__(self, draw_frame: Callable[[Canvas], None]) -> None:
+    While it waits for a key, it redraws whenever the value of `get_revision` changes.
+    """
+
+    def __init__(
+        self, draw_frame: Callable[[Canvas], None], get_revision: Callable[[], object]
+    ) -> None:
         self.keyboard = Keyboard()
-        self._draw_frame = draw_frame
+        self._draw_frame, self._get_revision = draw_frame, get_revision
+        self._drawn_revision: object = None
         self._console = create_console(sys.stdout)
         self._live = Live(console=self._console, screen=True, auto_refresh=False)
         self._terminal_modes = ExitStack()
@@ -49,6 +55,7 @@ class Display:
 
     def refresh(self) -> None:
         width, height = self._drawn_size = _get_terminal_size()
+        self._drawn_revision = self._get_revision()
         self._console.size = ConsoleDimensions(width, height)
         canvas = Canvas(width, height)
         if self.is_too_small:
@@ -75,15 +82,16 @@ class Display:
         """Draw a frame, and keep it current until `Keyboard.read_key` returns."""
         self.refresh()
         async with open_nursery() as nursery:
-            nursery.start_soon(self._refresh_on_resize)
+            nursery.start_soon(self._refresh_on_change)
             key = await self.keyboard.read_key()
             nursery.cancel_scope.cancel()
         return key
 
-    async def _refresh_on_resize(self) -> None:
+    async def _refresh_on_change(self) -> None:
         while True:
             await trio.sleep(RESIZE_POLL_SECONDS)
-            if self._drawn_size != _get_terminal_size():
+            is_resized = self._drawn_size != _get_terminal_size()
+            if is_resized or self._drawn_revision != self._get_revision():
                 self.refresh()
 
     def _enter_screen(self) -> None:

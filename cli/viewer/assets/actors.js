@@ -5,36 +5,40 @@ function createCard([rank, suit]) {
   return createElement("span", "DH".includes(suit) ? "card red" : "card", face);
 }
 
-function createCardGroup([label, cards]) {
-  return createElement("div", "group", createElement("span", "", formatRole(label)),
+function createCardGroup([label, cards], step) {
+  return createElement("div", "group", createElement("span", "", formatRole(label, step)),
     ...cards.split(" ").map(createCard));
 }
 
-function createWait({ sender, expected }) {
+function createWait({ sender, expected }, step) {
   return createElement("div", `wait ${getRoleClass(sender)}`,
-    "waits for ", createElement("b", "", formatRole(sender)), ` to send ${expected}`);
+    "waits for ", createElement("b", "", formatRole(sender, step)), ` to send ${expected}`);
 }
 
-function createActor(role, [facts, cardGroups], conversations) {
+function createActor(role, [facts, cardGroups, playerName, status], step) {
+  const conversations = data.conversations[step.conversations];
   const own = conversations.filter(({ roles }) => roles.includes(role));
   // With several seats, a Player's conversation is listed only under that Player.
   const states = own.map(({ roles, state }) => [roles.find((name) => name !== role), state])
     .filter(([peer]) => data.roles.length === 4 || getRoleClass(peer) !== "player")
-    .map(([peer, state]) => `with ${formatRole(peer)}: ${state}`);
+    .map(([peer, state]) => `with ${formatRole(peer, step)}: ${state}`);
   const waits = own.flatMap((conversation) => conversation.waits).filter(({ receiver }) => receiver === role);
   const actor = createElement("div", `actor ${getRoleClass(role)}`,
-    createElement("div", "heading", createElement("h3", "", formatRole(role)),
+    createElement("div", "heading", createElement("h3", "", formatRole(role, step)),
+      ...(playerName ? [createElement("span", "states", role)] : []),
+      ...(status ? [createElement("span", "status warning", status)] : []),
       ...facts.map(([name, value]) => createElement("span", "", `${name} `, createElement("b", "", value))),
       createElement("span", "states", states.join(" · "))),
-    createElement("div", "groups", ...cardGroups.map(createCardGroup)),
-    ...waits.map(createWait));
+    createElement("div", "groups", ...cardGroups.map((group) => createCardGroup(group, step))),
+    ...waits.map((wait) => createWait(wait, step)));
   actor.id = `actor-${role}`;
+  actor.hidden = data.isShared && getRoleClass(role) === "player" && !playerName; // an unused seat
   return actor;
 }
 
 function renderActors(step) {
   const actors = (step?.actorStates ?? []).map((state, index) =>
-    createActor(data.roles[index], data.actorStates[state], data.conversations[step.conversations]));
+    createActor(data.roles[index], data.actorStates[state], step));
   const panel = getElement("actors");
   panel.replaceChildren(...actors);
 

@@ -2,13 +2,17 @@
 
 const ROW_RADIUS = 50;
 const ROLE_ABBREVIATIONS = { table: "Tbl", deck: "Dck", dealer: "Dlr" };
+const SUPERVISION_TYPES = ["Join", "Depart", "Timeout"];
 const diagram = getElement("diagram");
 
-function initializeDiagram() {
-  const abbreviate = (role) =>
-    (data.roles.length > 4 ? ROLE_ABBREVIATIONS[role] ?? formatRole(role).replace(/^player/, "P") : formatRole(role));
-  const headings = data.roles.map((role) => createElement("b", getRoleClass(role), abbreviate(role)));
-  getElement("lanes").append(
+function renderLanes(step) {
+  const headings = data.roles.map((role) => {
+    const name = formatRole(role, step), abbreviation = ROLE_ABBREVIATIONS[role] ?? name.replace(/^player(?=\d$)/, "P");
+    const heading = createElement("b", getRoleClass(role), data.roles.length > 4 ? abbreviation : name);
+    heading.title = name;
+    return heading;
+  });
+  getElement("lanes").replaceChildren(
     createElement("span", "number", "line"), createElement("div", "lifelines", ...headings));
   diagram.style.setProperty("--lane-count", data.roles.length);
 }
@@ -29,6 +33,11 @@ function createRow(step, index, currentIndex) {
   const label = createElement("div", "label", createElement("b", "", step.type ?? ""), " ", step.summary ?? "");
   const row = createElement("div", `row ${getRoleClass(step.sender)}`,
     createElement("span", "number", step.line), createLifelines(step), label);
+  const seat = [step.sender, step.receiver].find((role) => getRoleClass(role) === "player");
+  if (data.isShared && seat && step.type !== "Join") {
+    label.prepend(createElement("bdi", "name", formatRole(seat, step)), " ");
+  }
+  row.classList.toggle("warning", SUPERVISION_TYPES.includes(step.type));
   if (findings.has(step.line)) {
     row.classList.add("invalid");
     label.append(createElement("span", "problem", `✗ ${findings.get(step.line)}`));
@@ -36,7 +45,7 @@ function createRow(step, index, currentIndex) {
   row.classList.toggle("future", index > currentIndex);
   row.id = `line-${step.line}`;
   row.dataset.index = index;
-  if (step.type) row.title = `${formatRole(step.sender)} to ${formatRole(step.receiver)}`;
+  if (step.type) row.title = `${formatRole(step.sender, step)} to ${formatRole(step.receiver, step)}`;
   row.setAttribute("role", "option");
   row.setAttribute("aria-selected", index === currentIndex);
   return row;
@@ -50,6 +59,7 @@ function createMoreButton(text, index) {
 }
 
 function renderDiagram(selection, currentIndex) {
+  renderLanes(selection[currentIndex]);
   if (!selection.length) {
     diagram.replaceChildren(createElement("p", "hint", "No message matches these filters."));
     return;

@@ -14,8 +14,12 @@ function getRoleClass(role) {
   return data.roles.includes(role) ? role.replace(/\d+$/, "") : "";
 }
 
+// Returns the name of the player in `role` at the table and the time of `step`, if there is one.
+const getPlayerName = (role, step) =>
+  data.actorStates[step?.actorStates[data.roles.indexOf(role)]]?.[2] ?? data.playerNames[role];
+
 // Replaces the role that starts `text` with its player's name, if there is one.
-const formatRole = (text) => text.replace(/^player\d+\b/, (role) => data.playerNames[role] ?? role);
+const formatRole = (text, step) => text.replace(/^player\d+\b/, (role) => getPlayerName(role, step) ?? role);
 
 const SUIT_SYMBOLS = { C: "♣", D: "♦", H: "♥", S: "♠" };
 const formatRank = (rank) => (rank === "T" ? "10" : rank);

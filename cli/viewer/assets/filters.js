@@ -41,8 +41,10 @@ function createSearchTest(query = "") {
     + phrase.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + (/\d$/.test(phrase) ? "(?!\\d)" : ""));
   const hasPhrase = (text) => pattern.test(normalizeText(text));
   const matches = data.messages.map(([type, summary]) => hasPhrase(`${type} ${summary}`));
+  const namedStates = data.actorStates.map(([, , name]) => name && normalizeText(name) === phrase);
   const roles = data.roles.filter((role) => [role, normalizeText(formatRole(role))].includes(phrase));
-  return (step) => matches[step.message] || roles.includes(step.sender) || roles.includes(step.receiver)
+  const isNamed = (role, step) => roles.includes(role) || namedStates[step.actorStates[data.roles.indexOf(role)]];
+  return (step) => matches[step.message] || isNamed(step.sender, step) || isNamed(step.receiver, step)
     || (findings.has(step.line) && hasPhrase(findings.get(step.line)));
 }
 

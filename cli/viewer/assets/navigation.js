@@ -98,5 +98,4 @@ filterForm.onkeydown = ({ key }) => {
 addEventListener("keydown", handleKey);
 addEventListener("hashchange", openLink);
 initializeFilters();
-initializeDiagram();
 openLink();

@@ -42,7 +42,7 @@ def test_hands_at_each_turn_hold_the_seen_cards_and_begin_the_final_hands(settin
     assert split_count > 20
 
 
-def test_only_open_round_and_lines_of_players_are_public():
+def test_lines_of_the_deck_are_not_public():
     _, lines = record_game()
     public = {type(line.message).__name__ for line in lines if is_public(line)}
     assert public == {

@@ -255,3 +255,19 @@ def test_bac_treats_name_as_plain_text(upcard, name, expected_cell):
 def test_bac_rejects_name_with_control_character(upcard):
     result = upcard("play bac", "\x1b[2J", "", "Ada")
     assert "\x1b" not in result.out and "Welcome to Bac, Ada." in result.out
+
+
+def test_seat_that_times_out_is_announced_with_its_reason(upcard, write):
+    source = "import trio\nfrom upcard.actors import bac\nclass P(bac.Player):\n"
+    write("slow.py", source + "    async def run(self, inbox): await trio.sleep(0.3)")
+    seats = "--seat tie --seat human --seat player:slow:P --turn-timeout 0.05"
+    result = upcard(f"play bac --name Ann {seats} --cards 9,2,K,3", "p 10", "q")
+    assert result.out.count("Seat 3 is out of the game: gave no answer in 0.05 s.") == 2
+    assert "Seat 3  absent" in result.out
+    assert "Seat 1  $1 on Tie: -$1.00" in result.out
+    assert "You win $10.00. Bankroll: $1,010.00" in result.out
+
+
+def test_turn_timeout_requires_a_player_class(upcard):
+    result = upcard("play blackjack --seat human --seat basic --turn-timeout 1")
+    assert result.status == 2 and "--turn-timeout requires --seat player:" in result.err

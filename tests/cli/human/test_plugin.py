@@ -91,6 +91,20 @@ def test_red_dog_settles_after_quit_and_resumes(upcard, install_game, option):
     assert "2 rounds: 2 won" in result.out and "You leave with $130.00" in result.out
 
 
+def test_quitting_takes_the_default_answer(upcard, install_game):
+    install_game(SOURCE.replace("        return False", "        return True"))
+    result = upcard("play red-dog --bet 5 --cards '2S AS 9S'", "q")
+    assert "Raised  no\n  Win. You win $5.00." in result.out
+
+
+def test_person_joins_a_served_plugin(upcard, install_game, start):
+    install_game(SOURCE)
+    server = start("serve red-dog --port 0 --hands 1 --cards 2S,AS,9S")
+    result = upcard(f"join {server.stderr.readline().split()[-1]}", "5", "y")
+    assert result.status == 0 and "Spread  11\n" in result.out
+    assert "Raised  yes\n  Win. You win $10.00." in result.out
+
+
 @pytest.mark.parametrize("lucky_number, status", [(7, 0), (0, 1)])
 def test_check_validates_bet_fields(upcard, install_game, write, lucky_number, status):
     install_game(VARIANT_SOURCE)

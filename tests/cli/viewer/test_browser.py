@@ -1,11 +1,16 @@
 """The viewer in headless Chromium."""
 import json
+import re
 from pathlib import Path
 
 import pytest
+import trio
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
+
+from upcard.actors import bac
+from upcard.actors.network import join_async, serve_async
 
 RELEASED_TRACES = sorted((Path(__file__).parents[2] / "released/format-1").iterdir())
 SIMULATE = "simulate blackjack --seed 1 --cards 'TS 7H 9D TC' --tables 2 --trace t"
@@ -258,3 +263,48 @@ def test_failure_precedes_violation_at_top_of_page(page, upcard, write):
     page.open_trace(width=390)
     assert "no move" in page.get_text("header ~ .notice")
     assert "no move" in page.get_text(".failure")
+
+
+def test_server_trace_has_each_tables_names_and_funds(page, upcard):
+    class SilentPlayer(bac.Player):
+        def on_bet_request(self, request):
+            pass
+
+    async def run_server():
+        async with trio.open_nursery() as nursery:
+
+            async def play(name, player):
+                await join_async(str(servers[0].invitation), player, name=name)
+
+            def start_clients(server):
+                servers.append(server)
+                nursery.start_soon(play, "<b>Ann", "tie")
+                nursery.start_soon(play, "Bob", SilentPlayer)
+
+            options = dict(seats=2, min_players=2, hands=2, turn_timeout=0.3, port=0)
+            await serve_async(
+                bac.rules(),
+                house_players=["banker"],
+                trace="t",
+                on_start=start_clients,
+                **options,
+            )
+
+    servers = []
+    trio.run(run_server)
+    page.open_trace()
+    page.find_element("[name=search]").send_keys("timeout")
+    assert "Bob Timeout" in page.get_text("#diagram .row.warning")
+    assert "Bob" in page.get_text("#lanes")
+    assert re.match(r"Bob\s+player2\s+timed out", page.get_text("#actor-player2"))
+    page.open_file()
+    page.find_element("[name=search]").send_keys("<b>Ann", Keys.ENTER, Keys.END)
+    assert page.get_text("#actor-player2 h3") == "<b>Ann"
+    assert "Bob" not in page.get_text("#diagram")
+    diagram = upcard("trace diagram t").out
+    assert diagram.count("Join") == 2 and "Settled" in diagram
+    assert "table 2" not in diagram
+    tables = re.findall(
+        r"table (\d)", upcard("trace diagram t --table 1-2 --round 1-2").out
+    )
+    assert tables == ["1", "1", "2", "2"]

@@ -1,106 +1,15 @@
 """The full-screen table, through a pseudo-terminal and a terminal emulator."""
-import fcntl
-import os
-import pty
 import re
-import select
 import signal
-import struct
-import sys
-import termios
-import time
 from pathlib import Path
 
 import psutil
-import pyte
 import pytest
+from pseudo_terminal import ENTER_SCREEN
 
 from upcard.cli.human.screen.bac import build_big_road
 
-TIMEOUT_SECONDS = 60
-ENTER_SCREEN, LEAVE_SCREEN = "\x1b[?1049h", "\x1b[?1049l"
 PLAY_CASINO = "play blackjack --rules casino"
-
-
-def prepare_child_process():
-    os.setpgrp()  # the kernel discards SIGTSTP in an orphaned process group
-    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTSTP):
-        signal.signal(number, signal.SIG_DFL)
-
-
-class Terminal:
-    def __init__(self, command_line, size=(80, 24), **environment):
-        self.master_fd, self.slave_fd = pty.openpty()
-        self.initial_attributes = termios.tcgetattr(self.slave_fd)
-        self.screen, self.raw_output = pyte.Screen(*size), b""
-        self.stream = pyte.ByteStream(self.screen)
-        self.resize(*size)
-        self.process = psutil.Popen(
-            [sys.executable, "-m", "upcard.cli", *command_line.split()],
-            env=os.environ | {"TERM": "xterm-256color"} | environment,
-            preexec_fn=prepare_child_process,
-            **dict.fromkeys(["stdin", "stdout", "stderr"], self.slave_fd),
-        )
-
-    @property
-    def output(self):
-        return self.raw_output.decode(errors="replace")
-
-    def resize(self, width, height):
-        self.screen.resize(height, width)
-        size = struct.pack("4H", height, width, 0, 0)
-        fcntl.ioctl(self.master_fd, termios.TIOCSWINSZ, size)
-
-    def send_keys(self, keys):
-        os.write(self.master_fd, keys.encode())
-
-    def read_output(self):
-        while select.select([self.master_fd], [], [], 0.05)[0]:
-            chunk = os.read(self.master_fd, 65536)
-            self.raw_output += chunk
-            self.stream.feed(chunk)
-
-    def get_text(self):
-        return "\n".join(self.screen.display)
-
-    def wait_until(self, predicate):
-        deadline = time.monotonic() + TIMEOUT_SECONDS
-        while not predicate():
-            assert time.monotonic() < deadline, self.get_text()
-            self.read_output()
-        self.read_output()
-
-    def wait_for_text(self, expected):
-        self.wait_until(lambda: expected in self.get_text())
-        return self.get_text()
-
-    def wait_for_exit(self):
-        self.wait_until(lambda: self.process.poll() is not None)
-        return self.process.returncode
-
-    def assert_restored(self):
-        """Check the terminal's modes, and return the output in the normal screen."""
-        assert termios.tcgetattr(self.slave_fd) == self.initial_attributes
-        assert self.output.count(ENTER_SCREEN) == self.output.count(LEAVE_SCREEN) > 0
-        assert not self.screen.cursor.hidden
-        return self.output.rpartition(LEAVE_SCREEN)[2]
-
-
-@pytest.fixture
-def open_terminal():
-    terminals = []
-
-    def create_terminal(*arguments, **options):
-        terminals.append(Terminal(*arguments, **options))
-        return terminals[-1]
-
-    yield create_terminal
-    for terminal in terminals:
-        if terminal.process.poll() is None:
-            terminal.process.kill()
-        terminal.process.wait()
-        os.close(terminal.master_fd)
-        os.close(terminal.slave_fd)
 
 
 def test_blackjack_plays_split_and_double_with_single_keys(open_terminal):
@@ -273,3 +182,14 @@ def test_big_road_marks_opening_tie_and_restarts_with_each_shoe(open_terminal):
     assert "B/· " in terminal.wait_for_text("P:0 B:1 T:1")
     terminal.send_keys("p0")
     assert "B/" not in terminal.wait_for_text("P:0 B:0 T:0")
+
+
+def test_bac_draws_seven_seats_and_marks_a_lost_one(open_terminal, write):
+    write("mine.py", "from upcard.actors.bac import Player\nclass P(Player): pass")
+    seats = "--seat human --seat player:mine:P" + " --seat banker" * 5
+    terminal = open_terminal(f"play bac --name Ann {seats} --cards 9,2,K,3")
+    terminal.wait_for_text("Which hand"), terminal.send_keys("p10\r")
+    text = terminal.wait_for_text("1 won")
+    assert "Seat 2 is out of the game" in text
+    assert re.search(r"Player \$10( +Banker \$1){5}", text)
+    assert re.search(r"\+\$10( +-\$1){5} *\n +absent", text)
