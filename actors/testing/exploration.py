@@ -14,8 +14,8 @@ from upcard.actors.records.writer import encode_json
 from upcard.actors.runtime.actor_classes import ActorClasses, create_actor_classes
 from upcard.actors.runtime.driver import NO_EVENT_LOOP
 from upcard.actors.runtime.session import Session
-from upcard.actors.runtime.tasks import run_in_thread
 from upcard.actors.shuffling.shuffler import Shuffler
+from upcard.actors.testing.event_loops import make_async
 from upcard.actors.testing.invariants import InvariantChecker
 from upcard.actors.testing.schedules import Execution
 from upcard.actors.testing.scripts import resolve_player_factory
@@ -134,9 +134,7 @@ def explore(
     return explorer.search_schedules(max_faults, max_schedules)
 
 
-async def explore_async(*arguments: Any, **keywords: Any) -> Exploration:
-    """`explore`, for a running trio program or a pytest-trio test."""
-    return await run_in_thread(explore, *arguments, **keywords)
+explore_async = make_async(explore)
 
 
 def create_shared_terms(

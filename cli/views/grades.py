@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from statistics import mean
 from typing import Any, Union
 
 from upcard.actors.bot import Bot
@@ -10,7 +11,7 @@ from upcard.actors.game.definition import Game
 from upcard.actors.testing import Finding
 from upcard.actors.testing.checks import create_finding
 from upcard.actors.testing.dealer_checks import Case
-from upcard.actors.testing.grading import LOADING_CHECK
+from upcard.actors.testing.grading import LOADING_CHECK, OWN_WORK_CHECK
 from upcard.cli.command_line import join_arguments
 from upcard.cli.terminal import escape_text, get_console, print_lines, print_output
 from upcard.cli.views.formatting import format_count
@@ -145,14 +146,21 @@ def build_submission_json(
             raise
         finding = replace(create_finding(error), scene=LOADING_CHECK)
         checks.append(_build_check_json(finding))
-    results = [check["passed"] for check in checks if check["name"] != LOADING_CHECK]
     return {
         "submission": reference,
         "role": role,
         "passed": all(check["passed"] for check in checks),
-        "score": round(sum(results) / (len(results) or 1), 4),
+        "score": _compute_score(checks),
         "checks": checks,
     }
+
+
+def _compute_score(checks: Sequence[dict[str, Any]]) -> float:
+    """Return the fraction that passed. Preconditions earn nothing, and must pass."""
+    results = {check["name"]: check["passed"] for check in checks}
+    if not all(results.pop(name, True) for name in (LOADING_CHECK, OWN_WORK_CHECK)):
+        return 0.0
+    return round(mean(map(float, results.values())), 4)
 
 
 def _build_check_json(finding: Finding) -> dict[str, Any]:

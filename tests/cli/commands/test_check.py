@@ -196,6 +196,26 @@ def test_breakpoint_in_given_deal_starts_debugger():
     assert json.loads(process.stdout)["passed"]
 
 
+def test_given_deal_shows_messages(capsys):
+    dealer = f"--dealer={EXAMPLES}/bac_dealer.py:Dealer"
+    assert run(["check", "bac", dealer, "--cards=AS 2S 3S 4S"]) == 0
+    assert "deck → dealer   Dealt      AS 2S 3S 4S" in capsys.readouterr().out
+
+
+def test_reference_dealer_scores_nothing(capsys):
+    assert run(["check", "bac", "--dealer=upcard.actors.bac:Dealer", "--json"]) == 1
+    [row] = json.loads(capsys.readouterr().out)["submissions"]
+    assert row["score"] == 0 and row["checks"][-1]["passed"]
+
+
+def test_dealer_crash_shows_round_and_traceback(capsys):
+    dealer = write_dealer("a", FIRST_STATEMENT, f"{FIRST_STATEMENT}; cards[4]")
+    assert run(["check", "bac", dealer]) == 1
+    output = capsys.readouterr().out
+    assert "deck → dealer   Dealt" in output
+    assert output.count('  File "') == output.count('a.py", line 11, in play') == 1
+
+
 def test_gradebook_has_partial_credit_and_keeps_text(submissions, capsys):
     shutil.copy("mine.py", "=sum.py")
     decks = ["mine.py:CuttingDeck", "=sum.py:CrashingDeck", "missing.py:Deck"]
