@@ -40,6 +40,10 @@ MAX_SHRUNK_CARDS = 40
 SAMPLE_CASE_COUNT, SAMPLE_ROUND_COUNT = 10, 40
 FULL_CASE_COUNT = 120
 
+#: The limit on a rule's scripted rounds times the seats, which bounds a full table's
+#: time. One seat never reaches it.
+MAX_HANDS_PER_RULE = 2000
+
 #: A rule is not graded if other mistakes spoil more than this share of its rounds.
 MAX_SPOILED_SHARE = 0.75
 
@@ -293,9 +297,10 @@ class DealerSearch:
 
         support = self.classes.game.dealer_support
         rounds_by_rule = support.generate_rounds(rules, play_round) if support else {}
+        limit = SAMPLE_ROUND_COUNT if is_sample else MAX_HANDS_PER_RULE // rules.seats
         for name, rounds in rounds_by_rule.items():
-            if is_sample and len(rounds) > SAMPLE_ROUND_COUNT:
-                rounds = self.random.sample(rounds, SAMPLE_ROUND_COUNT)
+            if len(rounds) > limit:
+                rounds = self.random.sample(rounds, limit)
             for scripted in rounds:
                 if case := build_case(rules, scripted, self.random):
                     self.round_counts[name] += 1
