@@ -147,7 +147,7 @@ class Table(Actor):
         funds: list[Any] = [*self.funds]
         for index, score in enumerate(result.scores):
             if funds[index] is not None:
-                funds[index] += score.won
+                funds[index] += score.net if score.side_bets else score.won
         self.funds, highest = tuple(funds), 0
         if self.terms.is_shared:
             return None

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from itertools import product
 from typing import Literal, Optional
@@ -12,6 +12,7 @@ from msgspec import Struct
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import ProtocolError, quote_value
 from upcard.protocol.money import format_dollars
+from upcard.protocol.side_bets import SideScore
 
 DECK, DEALER, TABLE, PLAYER = "deck", "dealer", "table", "player"
 
@@ -124,8 +125,9 @@ MAX_TRUE_COUNT = 50
 class Score(Struct, frozen=True, gc=False, omit_defaults=True):
     """One seat's result for a round.
 
-    `won` is the net amount in cents, negative for a loss, and includes any side bet.
-    `side_bet` is `won`, `lost`, or None if there was none. If the bet reported a
+    `won` is the net amount in cents, negative for a loss. It includes insurance, which
+    `side_bet` gives as `won`, `lost` or None, but not the `side_bets`.
+    If the bet reported a
     `true_count`, `per_dollar` is the net result of a $1 bet, which cannot be derived
     from `won` when `bet` is 0. If the seat played `hand_count` hands at once, all three
     amounts are sums over them.
@@ -138,6 +140,12 @@ class Score(Struct, frozen=True, gc=False, omit_defaults=True):
     true_count: Optional[int] = None
     per_dollar: Optional[int] = None
     hand_count: int = 1
+    side_bets: tuple[SideScore, ...] = ()
+
+    @property
+    def net(self) -> int:
+        """The change in the seat's funds: `won`, and the results of `side_bets`."""
+        return self.won + sum([each.won for each in self.side_bets])
 
 
 #: The score of a seat that is empty, or that sat the round out.
@@ -153,6 +161,10 @@ class Settled(Message):
 
     scores: tuple[Score, ...]
     cards_used: int
+
+    def get_facts(self, seat_index: int) -> Mapping[str, object]:
+        """Return what a side bet can read, in a game that has any."""
+        raise NotImplementedError
 
 
 class Left(Message, omit_defaults=True):
@@ -256,6 +268,9 @@ class Bet(Answer):
 
     amount: int
 
+    #: A field in a game that has side bets. An annotation would make it one here.
+    side_bets = None  # type: Optional[tuple[str, ...]]
+
     def find_field_error(self) -> Optional[str]:
         """Return the reason that a game-specific field is invalid, or None."""
         raise NotImplementedError
@@ -271,12 +286,15 @@ class SitOut(Leave):
     """The default answer to a `BetRequest`. It is never sent."""
 
 
-class BetRequest(Question):
-    """Requests a bet of `minimum` to `maximum` cents. `funds` is null if unlimited."""
+class BetRequest(Question, omit_defaults=True):
+    """Requests a bet of `minimum` to `maximum` cents. `funds` is null if unlimited.
+    `side_bets` has the name and the stake of each that is on offer.
+    """
 
     minimum: int
     maximum: int
     funds: Optional[int]
+    side_bets: tuple[tuple[str, int], ...] = ()
 
     answer_types = (Bet, Leave)
 
@@ -289,10 +307,27 @@ class BetRequest(Question):
                 return f"the least you may bet is {format_dollars(self.minimum)}"
             if answer.amount > self.maximum:
                 return f"the most you may bet is {format_dollars(self.maximum)}"
+            if answer.side_bets is not None:
+                return self._find_side_bet_error(answer) or answer.find_field_error()
             return answer.find_field_error()
         if isinstance(answer, Leave) and (self.funds is not None or answer.new_shoe):
             return None
         return f"a BetRequest needs a Bet, not a {type(answer).__name__}"
+
+    def _find_side_bet_error(self, bet: Bet) -> Optional[str]:
+        stakes, names = dict(self.side_bets), bet.side_bets
+        if type(names) is not tuple:
+            return f"side bets are a tuple of names, not {quote_value(names)}"
+        cents = bet.amount
+        for name in names:
+            if type(name) is not str or name not in stakes:
+                return f"a side bet must be on offer, once, not {quote_value(name)}"
+            cents += stakes.pop(name)
+        if names and not bet.amount:
+            return "a side bet needs a main bet"
+        if self.funds is not None and cents > self.funds:
+            return f"the bets come to {format_dollars(cents)}, more than you have"
+        return None
 
     def create_default_answer(self) -> Answer:
         return SitOut(self.number)

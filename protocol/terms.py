@@ -12,6 +12,7 @@ from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR, MAX_BET, MAX_MONEY, format_dollars
 from upcard.protocol.parsing import parameter_context, parse_choice, parse_integer
 from upcard.protocol.rules import Rules
+from upcard.protocol.side_bets import SideBet, validate_side_bets
 from upcard.protocol.structs import replace_fields
 
 #: The largest integer that jq and JavaScript represent exactly.
@@ -78,6 +79,8 @@ class Terms(Struct, frozen=True):
     seat_bankrolls: tuple[int, ...] = ()
     #: Whether the seats start empty, bet at once, and outlive their Players.
     is_shared: bool = False
+    #: On offer to every seat that is scored or has a bankroll.
+    side_bets: tuple[SideBet, ...] = ()
 
     @property
     def seats(self) -> tuple[Seat, ...]:
@@ -87,6 +90,7 @@ class Terms(Struct, frozen=True):
             self.seat_bankrolls or (self.bankroll,) * self.rules.seats,
             tuple(self.lead_seats),
             self.scores_last_seat_only,
+            bool(self.side_bets),
         )
 
     @property
@@ -132,6 +136,9 @@ class Terms(Struct, frozen=True):
                 parse_integer(self.rounds, 1, MAX_HANDS)
         validate_amount("min_bet", self.min_bet, 0, MAX_BET)
         validate_amount("max_bet", self.max_bet, max(self.min_bet, DOLLAR), MAX_MONEY)
+        validate_side_bets(self.side_bets, self.rules.game)
+        for side_bet in self.side_bets:
+            validate_amount("side_bet", side_bet.stake, DOLLAR, MAX_BET)
         if len(self.seat_bet_limits) not in (0, self.rules.seats):
             raise InputError("must have one entry per seat", "seat_bet_limits")
         for minimum, maximum in self.seat_bet_limits:
@@ -169,13 +176,15 @@ def _decode_seats(
     bankrolls: tuple[Optional[int], ...],
     lead_seats: tuple[int, ...],
     scores_last_seat_only: bool,
+    has_side_bets: bool,
 ) -> tuple[Seat, ...]:
     main_number = len(limits) if scores_last_seat_only else 1
     seats = []
     for number, ((minimum, maximum), bankroll) in enumerate(zip(limits, bankrolls), 1):
         is_main = number == main_number
         # Every seat is asked in a game with a bankroll, except those before a counter.
-        is_asked = bankroll is not None and (is_main or not scores_last_seat_only)
+        is_asked = bankroll is not None or has_side_bets
+        is_asked = is_asked and (is_main or not scores_last_seat_only)
         seats.append(
             Seat(
                 minimum,

@@ -11,6 +11,7 @@ from upcard.actors.game.definition import Game, GameKernel
 from upcard.protocol.bac.hand import Hand
 from upcard.protocol.bac.messages import CONVERSATIONS, Settled
 from upcard.protocol.bac.rules import OUTCOMES, RULEBOOK
+from upcard.protocol.bac.side_bets import side_bet
 from upcard.protocol.cards import format_cards
 from upcard.protocol.terms import Terms
 
@@ -22,6 +23,7 @@ __all__ = [
     "Player",
     "Strategy",
     "rules",
+    "side_bet",
     "solve",
     "strategy",
 ]

@@ -36,7 +36,9 @@ class Dealer(BaseDealer[Rules]):
         winner = determine_winner(player.value, banker.value)
         scores, sides = [ABSENT] * len(funds), [""] * len(funds)
         for index, bet in bets.items():
-            outcome, won = rules.settle_bet(bet.side, bet.amount, winner)
+            outcome, won = rules.settle_bet(
+                bet.side, bet.amount, winner, banker.value, len(banker.cards)
+            )
             scores[index], sides[index] = (
                 intern_score(outcome, bet.amount, won),
                 bet.side,
@@ -52,6 +54,8 @@ class Dealer(BaseDealer[Rules]):
             winner,
             all_sides,
         )
+        if self.side_bet_book:
+            result = self.side_bet_book.settle_bets(result)
         for send in self.players:
             send(result)
         self.table(result)

@@ -23,6 +23,7 @@ from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Settled
 from upcard.protocol.blackjack.rulebook import RULEBOOK
 from upcard.protocol.blackjack.rules import OUTCOMES, FinishedHand
+from upcard.protocol.blackjack.side_bets import side_bet
 from upcard.protocol.cards import format_cards
 from upcard.protocol.terms import Terms
 
@@ -36,6 +37,7 @@ __all__ = [
     "Player",
     "Strategy",
     "rules",
+    "side_bet",
     "strategy",
 ]
 

@@ -1,6 +1,6 @@
 """Plays many bankrolls, each until ruin, a target or a round limit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Optional, Union
 
@@ -14,6 +14,7 @@ from upcard.actors.game.progression import PROGRESSIONS
 from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR, MAX_HANDS_PER_HOUR
 from upcard.actors.runtime.config import create_run_config, resolve_bet
 from upcard.actors.runtime.tasks import make_blocking
+from upcard.actors.strategy.side_bets import AnySideBet, add_side_bets
 from upcard.protocol.errors import InputError, quote_value
 from upcard.protocol.money import DOLLAR, MAX_MONEY
 from upcard.protocol.parsing import parameter_context, parse_choice, parse_integer
@@ -40,6 +41,7 @@ async def sessions_async(
     hands_per_hour: int = DEFAULT_HANDS_PER_HOUR,
     seed: Optional[int] = None,
     rng: Rng = "splitmix",
+    side_bets: Sequence[AnySideBet] = (),
     dealer: Optional[type] = None,
     deck: Optional[type] = None,
     audit: bool = True,
@@ -66,6 +68,7 @@ async def sessions_async(
     config = create_run_config(
         rules, player, seed, bet, rng=rng, dealer=dealer, deck=deck, audit=audit
     )
+    config = add_side_bets(config, side_bets)
     strategy = config.player
     if not strategy.is_strategy:
         raise InputError("must be a built-in strategy", "player")

@@ -1,7 +1,6 @@
 """The result of a simulation."""
 
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 from typing import Optional
 
 from upcard.actors.floor.engines.batch import Activity, ShoeBatch
@@ -20,7 +19,7 @@ from upcard.actors.results.reportable import (
     format_repr,
     format_repr_estimate,
 )
-from upcard.actors.results.tally import WATCHED, Tally
+from upcard.actors.results.tally import WATCHED, Tally, add_tallies
 from upcard.actors.runtime.config import RunConfig
 from upcard.protocol.rules import Rules
 
@@ -44,6 +43,7 @@ class Result(Reportable):
     #: One for each seat, if the run gave each seat its own player.
     seat_tallies: tuple[Tally, ...] = ()
     activity: Activity = Activity()
+    side_bet_tallies: tuple[Tally, ...] = ()
 
     @property
     def rules(self) -> Rules:
@@ -135,15 +135,13 @@ class Result(Reportable):
         tally = self.tally + batch.tally
         estimate = Estimate(tally.hands, tally.mean, tally.std_error)
         history = append_estimate(self.history, estimate)
-        seat_pairs = zip_longest(
-            self.seat_tallies, batch.seat_tallies, fillvalue=Tally()
-        )
         return replace(
             self,
             tally=tally,
             seconds=seconds,
             history=history,
-            seat_tallies=tuple(old + new for old, new in seat_pairs),
+            seat_tallies=add_tallies(self.seat_tallies, batch.seat_tallies),
+            side_bet_tallies=add_tallies(self.side_bet_tallies, batch.side_bet_tallies),
             activity=self.activity + batch.activity,
         )
 

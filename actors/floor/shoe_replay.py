@@ -8,6 +8,7 @@ from upcard.actors.runtime.config import AnyPlayer, RunConfig, create_run_config
 from upcard.actors.runtime.session import Session
 from upcard.actors.runtime.session_tasks import run_sessions
 from upcard.actors.runtime.tasks import make_blocking, require_trio
+from upcard.actors.strategy.side_bets import AnySideBet, add_side_bets
 from upcard.protocol.errors import InputError, RunError
 from upcard.protocol.parsing import parameter_context, parse_integer
 from upcard.protocol.rules import Rules
@@ -27,6 +28,7 @@ async def replay_async(
     rng: Rng = "splitmix",
     cards: Optional[str] = None,
     seats: Optional[Sequence[AnyPlayer]] = None,
+    side_bets: Sequence[AnySideBet] = (),
     dealer: Optional[type] = None,
     deck: Optional[type] = None,
     on_line: Optional[Callable[[Line], None]] = None,
@@ -52,6 +54,7 @@ async def replay_async(
         dealer=dealer,
         deck=deck,
     )
+    config = add_side_bets(config, side_bets)
     lines = []
 
     def collect_line(line: Line) -> None:

@@ -18,6 +18,7 @@ from upcard.actors.records.writer import is_gzip_path
 from upcard.actors.results.tally import Z_95
 from upcard.actors.runtime.config import AnyPlayer, RunConfig, create_run_config
 from upcard.actors.runtime.tasks import make_blocking
+from upcard.actors.strategy.side_bets import AnySideBet, add_side_bets
 from upcard.protocol.errors import InputError, RunError, quote_value
 from upcard.protocol.parsing import parameter_context, parse_integer
 from upcard.protocol.rules import Rules
@@ -60,6 +61,7 @@ async def simulate_async(
     rng: Rng = "splitmix",
     cards: Optional[str] = None,
     seats: Optional[Sequence[AnyPlayer]] = None,
+    side_bets: Sequence[AnySideBet] = (),
     dealer: Optional[type] = None,
     deck: Optional[type] = None,
     audit: bool = True,
@@ -73,7 +75,8 @@ async def simulate_async(
     is at most `precision`. The default is a million hands, or 100 million for a
     counter that the compiled engine can play.
 
-    `seats` lists a player for each seat, in place of `player`. `dealer` and `deck` are
+    `seats` lists a player for each seat, in place of `player`. Each of `side_bets` is
+    a name or a file, with an optional `=DOLLARS`. `dealer` and `deck` are
     classes that replace the reference ones. Unless `audit` is false, a `dealer` that
     deviates from the rules in the first rounds fails the run.
 
@@ -97,6 +100,7 @@ async def simulate_async(
         deck=deck,
         audit=audit,
     )
+    config = add_side_bets(config, side_bets)
     files = RunFiles(config, log, trace, overwrite)
     features = config.list_actor_only_features()
     features += ["write a trace"] * bool(trace) + ["write a log"] * bool(log)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, zip_longest
 from math import fsum, sqrt
 from statistics import NormalDist
 from typing import Optional
@@ -199,3 +199,7 @@ class Tally:
 
     def __repr__(self) -> str:
         return format_repr(self, f"hands {self.hands:,}", f"shoes {self.shoes:,}")
+
+
+def add_tallies(old: Sequence[Tally], new: Sequence[Tally]) -> tuple[Tally, ...]:
+    return tuple(a + b for a, b in zip_longest(old, new, fillvalue=Tally()))

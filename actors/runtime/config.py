@@ -120,6 +120,7 @@ class RunConfig:
             "run a custom player or bot": self.is_user_code,
             "vary the bet by a progression": self.player.progression != "flat"
             and self.terms.bankroll is None,
+            "play side bets": bool(self.terms.side_bets),
             "shuffle with ran2": self.terms.rng == "ran2",
             "stack the shoe": bool(self.terms.cards),
         }

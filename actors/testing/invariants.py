@@ -102,7 +102,7 @@ class Ledger:
                     f"{role} bet {format_dollars(bet)}, but dealer settled a bet of "
                     f"{format_dollars(score.bet)} for it"
                 )
-            self._funds[role] += score.won
+            self._funds[role] += score.net
         if isinstance(result, Settled) and result.cards_used != self._card_count:
             raise ProtocolError(
                 f"deck dealt {self._card_count} cards, but dealer accounts for "

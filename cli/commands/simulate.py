@@ -18,6 +18,7 @@ from upcard.cli.options.games import get_game_options
 from upcard.cli.options.output import OUTPUT_OPTIONS, RECORDING_OPTIONS, OutputOptions
 from upcard.cli.options.players import BET_OPTIONS, PLAYER_OPTIONS
 from upcard.cli.options.risk import RiskOptions
+from upcard.cli.options.rules import SIDE_BET_OPTIONS
 from upcard.cli.options.shuffling import CARDS_OPTION, SHUFFLE_OPTIONS
 from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.results import run_with_progress, write_result
@@ -68,7 +69,10 @@ SIMULATION_OPTIONS = declare_keywords(
     plugin="--hands 100,000",
 )
 def simulate_game(
-    keywords: Keywords = SIMULATION_OPTIONS | BET_OPTIONS | SHUFFLE_OPTIONS,
+    keywords: Keywords = SIMULATION_OPTIONS
+    | BET_OPTIONS
+    | SIDE_BET_OPTIONS
+    | SHUFFLE_OPTIONS,
     output: OutputOptions = OUTPUT_OPTIONS,
     execution: Keywords = RECORDING_OPTIONS | EXECUTION_OPTIONS,
     risk: Optional[RiskOptions] = declare_per_game(lambda g: get_game_options(g).risk),

@@ -19,6 +19,7 @@ from upcard.cli.options.declaration import (
     declare_per_game,
 )
 from upcard.protocol.errors import join_alternatives
+from upcard.protocol.side_bets import KINDS
 
 HEADING = "Rules (each flag overrides --rules; `upcard rules` shows the defaults)"
 
@@ -78,3 +79,15 @@ def declare_shared_seats(help: str) -> Any:
     return declare_per_game(
         lambda game: None if "seats" in game.rulebook.settings else option
     )
+
+
+def _declare_side_bets(game: Game[Any]) -> Any:
+    if not (names := KINDS.get(game.name)):
+        return None
+    help = f"Repeatable, for $1 by default: {', '.join(names)} or a TOML file."
+    return declare_option([], "--side-bet", "NAME|FILE[=DOLLARS]", help)
+
+
+SIDE_BET_OPTIONS = declare_keywords(
+    "Side bets", side_bets=declare_per_game(_declare_side_bets)
+)

@@ -15,6 +15,8 @@ SIDES = (PLAYER, BANKER, TIE)
 WIN, PUSH, LOSS = "win", "push", "loss"
 OUTCOMES = (WIN, PUSH, LOSS)
 
+SUPER_6_PAYS = "1:2"
+
 #: Banker value -> the Player third-card values against which the Banker draws.
 TABLEAU = {
     0: range(10),
@@ -27,12 +29,13 @@ TABLEAU = {
 }
 
 
-class Rules(rules.Rules, tag="bac"):
+class Rules(rules.Rules, tag="bac", omit_defaults=True):
     third_cards: bool
     player_pays: str
     banker_pays: str
     tie_pays: str
     on_tie: Literal["lose", "push"]
+    banker_exception: Literal["none", "ez", "super-6"] = "none"
 
     @property
     def max_hands_per_shoe(self) -> int:
@@ -46,7 +49,15 @@ class Rules(rules.Rules, tag="bac"):
                 compute_exact_payout(bet, getattr(self, f"{side}_pays")),
             )
             for side in SIDES
-        ]
+        ] + [
+            Payout("the payout of a Banker 6", compute_exact_payout(bet, SUPER_6_PAYS))
+        ] * (
+            self.banker_exception == "super-6"
+        )
+
+    def find_unmet_requirements(self) -> dict[str, str]:
+        is_unmet = self.banker_exception == "ez" and not self.third_cards
+        return {"banker-exception": "`third-cards`"} if is_unmet else {}
 
     def list_warnings(self) -> list[str]:
         differences = {
@@ -74,8 +85,18 @@ class Rules(rules.Rules, tag="bac"):
             return self.third_cards and banker_value <= 5 and player_value < 8
         return third_card.pips % 10 in TABLEAU.get(banker_value, ())
 
-    def settle_bet(self, side: str, stake: int, winner: str) -> tuple[str, int]:
-        """Return the outcome and net winnings of `stake` cents on `side`."""
+    def settle_bet(
+        self, side: str, stake: int, winner: str, banker: int = 0, card_count: int = 0
+    ) -> tuple[str, int]:
+        """Return the outcome and net winnings of `stake` cents on `side`.
+
+        `banker` and `card_count` describe the Banker's hand, for `banker_exception`.
+        """
+        if side == winner == BANKER and self.banker_exception != "none":
+            if self.banker_exception == "ez" and (banker, card_count) == (7, 3):
+                return PUSH, 0
+            if self.banker_exception == "super-6" and banker == 6:
+                return WIN, compute_payout(stake, SUPER_6_PAYS)
         if side == winner:
             return WIN, compute_payout(stake, getattr(self, f"{side}_pays"))
         if winner == TIE and self.on_tie == "push":
@@ -94,6 +115,15 @@ def determine_winner(player_value: int, banker_value: int) -> str:
     )
 
 
+PUNTO_BANCO: dict[str, object] = {
+    "decks": 8,
+    "reshuffle-below": 14,
+    "third-cards": True,
+    "banker-pays": "19:20",
+    "tie-pays": "8:1",
+    "on-tie": "push",
+}
+
 RULEBOOK = Rulebook(
     Rules,
     SHOE_SETTINGS
@@ -107,6 +137,10 @@ RULEBOOK = Rulebook(
         "on-tie": Setting.from_choices(
             "lose|push", "Result of Player and Banker bets on a tie."
         ),
+        "banker-exception": Setting.from_choices(
+            "none|ez|super-6",
+            "ez: a Banker win with a three-card 7 pushes. super-6: a 6 pays 1:2.",
+        ),
     },
     {
         "classroom": {
@@ -117,15 +151,11 @@ RULEBOOK = Rulebook(
             "banker-pays": "1:1",
             "tie-pays": "1:1",
             "on-tie": "lose",
+            "banker-exception": "none",
         },
-        "punto-banco": {
-            "decks": 8,
-            "reshuffle-below": 14,
-            "third-cards": True,
-            "banker-pays": "19:20",
-            "tie-pays": "8:1",
-            "on-tie": "push",
-        },
+        "punto-banco": PUNTO_BANCO,
+        "ez": PUNTO_BANCO | {"banker-pays": "1:1", "banker-exception": "ez"},
+        "super-6": PUNTO_BANCO | {"banker-pays": "1:1", "banker-exception": "super-6"},
     },
     max_shared_seats=MAX_SEATS,
 )

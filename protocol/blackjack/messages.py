@@ -5,6 +5,7 @@ from typing import Literal, Optional
 from upcard.protocol import messages
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import STAND, FinishedHand
+from upcard.protocol.blackjack.side_bets import MAX_DEALER_CARD_COUNT
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import join_alternatives, quote_value
 from upcard.protocol.messages import MAX_TRUE_COUNT, Answer, Question
@@ -14,10 +15,12 @@ class Bet(messages.Bet, omit_defaults=True):
     """A bet of `amount` cents. With `true_count`, results are also tallied by count.
 
     A built-in counter may bet that amount on each of `hand_count` hands.
+    `side_bets` names those to place. Without it, all on offer are, except at a server.
     """
 
     true_count: Optional[int] = None
     hand_count: int = 1
+    side_bets: Optional[tuple[str, ...]] = None
 
     def find_field_error(self) -> Optional[str]:
         count = self.true_count
@@ -96,3 +99,16 @@ class Settled(messages.Settled):
             for finished in seat_hands:
                 cards += finished.hand.cards
         return cards
+
+    def get_facts(self, seat_index: int) -> dict[str, object]:
+        hands, dealer = self.hands[seat_index], self.dealer
+        # The second card of a pair that was split starts the last hand.
+        second = hands[-1].hand.cards[0] if hands[1:] else hands[0].hand.cards[1]
+        return {
+            "first": hands[0].hand.cards[0],
+            "second": second,
+            "upcard": dealer.cards[0],
+            "dealer_natural": dealer.natural,
+            "dealer_bust": dealer.bust,
+            "dealer_card_count": min(len(dealer.cards), MAX_DEALER_CARD_COUNT),
+        }

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from operator import attrgetter
 
@@ -30,7 +30,8 @@ from upcard.actors.results.tally import Moments, Tally
 from upcard.actors.runtime.config import RunConfig
 from upcard.actors.runtime.session import Session
 from upcard.protocol.errors import RunError
-from upcard.protocol.messages import Message, Score, Send, Settled
+from upcard.protocol.messages import Message, Score, Send, Settled, intern_score
+from upcard.protocol.structs import replace_fields
 from upcard.protocol.trace import Line
 
 #: A range's log and trace are held in memory, so a recorded range is limited to this.
@@ -96,6 +97,12 @@ class ActorEngine:
         scores_by_shoe = [scores_by_number[shoe] for shoe in shoe_range.numbers]
         if max_hands:  # the range has one shoe
             del scores_by_shoe[0][max_hands:]
+        side_bet_tallies = [
+            _tally_shoes([_select_side_scores(s, each.name) for s in scores_by_shoe])[0]
+            for each in self.config.terms.side_bets
+        ]
+        if side_bet_tallies:
+            scores_by_shoe = [[*map(_remove_side_bets, s)] for s in scores_by_shoe]
         tally, shoe_totals = _tally_shoes(scores_by_shoe)
         seat_count = len(self.config.listed_players)
         seat_tallies = [
@@ -107,6 +114,7 @@ class ActorEngine:
             create_batch(tally, shoe_range.numbers[-1]),
             shoe_totals=shoe_totals if self.keep_shoe_totals else None,
             seat_tallies=seat_tallies,
+            side_bet_tallies=side_bet_tallies,
             activity=Activity(tables.message_count, table_counts),
         )
 
@@ -143,6 +151,16 @@ class ActorEngine:
             sessions.append(session)
         later_shoes = shoes[session_count:]
         return TableGroup(sessions, later_shoes, clock if self.record_trace else None)
+
+
+def _select_side_scores(scores: list[Score], name: str) -> list[Score]:
+    sides = (side for score in scores for side in score.side_bets if side.name == name)
+    return [intern_score(side.category, side.bet, side.won) for side in sides]
+
+
+@lru_cache(maxsize=4096)
+def _remove_side_bets(score: Score) -> Score:
+    return replace_fields(Score, score, side_bets=())
 
 
 def _tally_shoes(scores_by_shoe: list[list[Score]]) -> tuple[Tally, np.ndarray]:

@@ -39,3 +39,5 @@ class ShoeBatch:
     log_entries: Sequence[LogEntry] = ()
     seat_tallies: Sequence[Tally] = ()
     activity: Activity = Activity()
+    #: One for each of the terms' side bets. A score's outcome is its category.
+    side_bet_tallies: Sequence[Tally] = ()

@@ -64,7 +64,7 @@ def load_counting_system(source: FilePath) -> CountingSystem:
                     )
         with parameter_context("insurance"):
             insurance = _parse_count(data["insurance"]) if "insurance" in data else None
-        tags, red_seven_tag = _parse_tags(data.get("tags", {}))
+        tags, red_seven_tag = parse_tags(data.get("tags", {}))
         indices = {
             move: _parse_indices(move, data[move])
             for move in INDEXED_MOVES
@@ -120,7 +120,7 @@ def _parse_tag(value: object) -> float:
     )
 
 
-def _parse_tags(table: dict[str, Any]) -> tuple[dict[int, float], Optional[float]]:
+def parse_tags(table: dict[str, Any]) -> tuple[dict[int, float], Optional[float]]:
     """Return the tags in `table` by pips, and any separate tag for a red seven."""
     tags: dict[int, float] = {}
     red_seven_tag = None
