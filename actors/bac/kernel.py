@@ -12,6 +12,7 @@ from upcard.actors.bac.players import Strategy
 from upcard.actors.kernels.bankroll import (
     ENDING,
     NEXT_BET,
+    RATE_STAKE,
     Bankroll,
     apply_payout_rate,
     limit_bet,
@@ -28,10 +29,13 @@ from upcard.actors.kernels.shoe import (
 )
 from upcard.actors.results.tally import HANDS, NET, WAGERED
 from upcard.protocol.bac.hand import Hand
-from upcard.protocol.bac.rules import SIDES, Rules, determine_winner
+from upcard.protocol.bac.rules import Rules, determine_winner
 from upcard.protocol.cards import CARD_BY_PIPS
 from upcard.protocol.messages import Score
 from upcard.protocol.terms import MAX_HANDS, Terms
+
+#: The Player's value, the Banker's value and the Banker's number of cards.
+_Result = tuple[int, ...]
 
 
 class LookupTables(NamedTuple):
@@ -40,9 +44,9 @@ class LookupTables(NamedTuple):
     next_value: np.ndarray  # [value, pips]
     player_draws: np.ndarray  # [player, banker]
     banker_draws: np.ndarray  # [player, banker, third]
-    winner: np.ndarray  # [player, banker], as an index in SIDES
-    won: np.ndarray  # [winner], in cents
-    payout_rates: np.ndarray  # [winner, 2]
+    outcome: np.ndarray  # [player, banker, banker draws], as an index of the scores
+    won: np.ndarray  # [outcome], in cents
+    payout_rates: np.ndarray  # [outcome, 2]
     bet: int
 
 
@@ -79,15 +83,15 @@ def play_shoe(
                 shoe_config, shoe_number, cards, shuffled_count, start
             )
             continue
-        winner = tables.winner[next_value[player, third_pips], banker]
-        net += tables.won[winner]
+        outcome = tables.outcome[next_value[player, third_pips], banker, draws]
+        net += tables.won[outcome]
         hand_count += 1
         start = card_index
         if outcome_counts is not None:
-            outcome_counts[winner] += 1
+            outcome_counts[outcome] += 1
         if bankroll is not None:
             bet = limit_bet(bankroll, session, bankroll.states[session, NEXT_BET])
-            won = apply_payout_rate(tables.payout_rates, winner, bet)
+            won = apply_payout_rate(tables.payout_rates, outcome, bet)
             if settle_round(bankroll, session, bet, won):
                 break
     return net, hand_count
@@ -139,12 +143,22 @@ class BacKernel:
     def __init__(self, terms: Terms, strategy: Strategy) -> None:
         rules, bet, values = terms.rules, strategy.unit, range(10)
         assert isinstance(rules, Rules)
-        settle_bet = partial(rules.settle_bet, strategy.name)
-        settled = [settle_bet(bet, side) for side in SIDES]
-        self.scores = [Score(outcome, bet, won) for outcome, won in settled]
 
-        def compute_winnings(winner: str, stake: int) -> int:
-            return settle_bet(stake, winner)[1]
+        def settle_bet(result: _Result, stake: int) -> tuple[str, int]:
+            player, banker, banker_card_count = result
+            winner = determine_winner(player, banker)
+            return rules.settle_bet(
+                strategy.name, stake, winner, banker, banker_card_count
+            )
+
+        def compute_winnings(result: _Result, stake: int) -> int:
+            return settle_bet(result, stake)[1]
+
+        # Results that pay at the same rate share an outcome.
+        result_axes = values, values, (2, 3)
+        results = {settle_bet(r, RATE_STAKE): r for r in product(*result_axes)}
+        settled = [settle_bet(result, bet) for result in results.values()]
+        self.scores = [Score(outcome, bet, won) for outcome, won in settled]
 
         cards = [None, *CARD_BY_PIPS.values()]
         self.tables = LookupTables(
@@ -155,12 +169,13 @@ class BacKernel:
             ),
             player_draws=_tabulate(rules.player_draws, values, values),
             banker_draws=_tabulate(rules.banker_draws, values, values, cards),
-            winner=_tabulate(
-                lambda *pair: SIDES.index(determine_winner(*pair)), values, values
+            outcome=_tabulate(
+                lambda *result: [*results].index(settle_bet(result, RATE_STAKE)),
+                *result_axes,
             ),
             won=np.array([score.won for score in self.scores], np.int64),
             payout_rates=tabulate_payout_rates(
-                partial(compute_winnings, side) for side in SIDES
+                partial(compute_winnings, result) for result in results.values()
             ),
             bet=bet,
         )
@@ -169,7 +184,7 @@ class BacKernel:
     def play_shoes(
         self, first_shoe: int, max_hands: int, shoe_totals: np.ndarray
     ) -> Counter[Score]:
-        outcome_counts = np.zeros(len(SIDES), np.int64)
+        outcome_counts = np.zeros(len(self.scores), np.int64)
         cards = allocate_card_buffers(1)
         run_shoes(
             self.tables,

@@ -18,6 +18,9 @@ BALANCE, ROUND_COUNT, WAGERED_CENTS, NEXT_BET, ENDING = range(5)
 BROKE, TARGET, ROUND_LIMIT = range(1, 4)
 ENDING_NAMES = {BROKE: "broke", TARGET: "target", ROUND_LIMIT: "rounds"}
 
+#: A stake so large that rounding to the cent cannot hide a payout's ratio.
+RATE_STAKE = 10**30
+
 
 class Bankroll(NamedTuple):
     """The terms of a range of sessions, and their results. Amounts are in cents."""
@@ -55,8 +58,7 @@ def create_bankroll(
 
 def tabulate_payout_rates(payouts: Iterable[Callable[[int], int]]) -> np.ndarray:
     """Return a numerator and a denominator for each function from stake to winnings."""
-    stake = 10**30  # so large that rounding to the cent cannot hide the ratio
-    rates = [Fraction(payout(stake), stake).limit_denominator() for payout in payouts]
+    rates = [Fraction(f(RATE_STAKE), RATE_STAKE).limit_denominator() for f in payouts]
     return np.array([rate.as_integer_ratio() for rate in rates], np.int64)
 
 

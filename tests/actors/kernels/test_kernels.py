@@ -21,7 +21,7 @@ from generators import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from upcard.actors import blackjack
+from upcard.actors import bac, blackjack
 from upcard.actors.blackjack import strategies
 from upcard.actors.blackjack.kernels import merged_rounds
 from upcard.actors.floor import Crew, sessions, simulate
@@ -146,6 +146,13 @@ def test_sessions_match_for_random_counters(data, rules, options):
 @property_settings
 def test_sessions_match_for_random_bac_rules(rules, side, stakes, options):
     assert_sessions_match(rules, side, stakes=stakes, **options)
+
+
+@pytest.mark.parametrize("preset", ["ez", "super-6"])
+def test_engines_match_for_banker_exceptions(preset):
+    rules, options = bac.rules(preset), {"seed": 1, "bet": 101}
+    assert_engines_match(rules, "banker", hands=2000, **options)
+    assert_sessions_match(rules, "banker", count=20, rounds=100, **options)
 
 
 @pytest.mark.parametrize("count, rounds", [(1200, 3), (3, 2500)])
