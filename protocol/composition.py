@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Optional, TypeVar, Union
 
 from upcard.protocol.cards import FULL_DECK, Card, parse_cards
@@ -9,6 +10,8 @@ from upcard.protocol.errors import InputError
 from upcard.protocol.parsing import parameter_context, parse_integer
 
 Composition = tuple[int, ...]
+#: The pips of some cards, in ascending order.
+Multiset = tuple[int, ...]
 Count = TypeVar("Count", int, float)
 Effect = TypeVar("Effect")
 
@@ -78,6 +81,19 @@ def _parse_counts(composition: Union[str, Iterable[int]]) -> Composition:
     if len(values) != len(COMPOSITION_LABELS):
         raise InputError(f"must have 10 counts, of A, 2 to 9 and T, not {len(values)}")
     return tuple(parse_integer(value, 0, MAX_CARD_COUNT) for value in values)
+
+
+def create_draw_counter(composition: Sequence[int]) -> Callable[[Multiset], int]:
+    """Return a function that counts the ways to draw a multiset in one given order."""
+
+    @cache
+    def count_draws(pips: Multiset) -> int:
+        if not pips:
+            return 1
+        earlier, last = pips[:-1], pips[-1]
+        return count_draws(earlier) * (composition[last - 1] - earlier.count(last))
+
+    return count_draws
 
 
 def compute_removal_effects(

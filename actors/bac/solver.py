@@ -1,9 +1,10 @@
 """Exact Bac probabilities for any shoe, by enumerating every deal."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property, lru_cache
 from itertools import combinations_with_replacement, product
 from math import nan, perm
 from typing import Optional, Union
@@ -14,19 +15,24 @@ from upcard.protocol.bac.rules import SIDES, Rules, determine_winner
 from upcard.protocol.cards import CARD_BY_PIPS, Card
 from upcard.protocol.composition import (
     Composition,
+    Multiset,
     ShoeTooSmallError,
     build_full_composition,
     compute_removal_effects,
+    create_draw_counter,
     resolve_composition,
     shoe_context,
 )
 from upcard.protocol.money import DOLLAR
 from upcard.protocol.terms import validate_bet
 
+#: The values of `RESULT_FACTS`: both hands' values, then both hands' card counts.
+Result = tuple[int, ...]
+
 
 @dataclass(frozen=True)
 class Solution(Reportable):
-    """The result of `solve`. `ways` has the number of ordered deals that a side wins.
+    """The result of `solve`. `results` counts the ordered deals with each `Result`.
 
     A deal is six cards if the rules have third cards, even when some are unused, and
     four cards otherwise. `bet` is in cents, and determines how payouts are rounded.
@@ -35,7 +41,7 @@ class Solution(Reportable):
     """
 
     rules: Rules
-    ways: dict[str, int]
+    results: dict[Result, int]
     bet: int
     composition: Composition
     effects_of_removal: Optional[dict[str, Optional[dict[str, float]]]] = None
@@ -43,6 +49,14 @@ class Solution(Reportable):
     @property
     def is_full_shoe(self) -> bool:
         return self.composition == build_full_composition(self.rules.decks)
+
+    @cached_property
+    def ways(self) -> dict[str, int]:
+        """The number of ordered deals that each side wins."""
+        ways = dict.fromkeys(SIDES, 0)
+        for (player, banker, _, _), deal_count in self.results.items():
+            ways[determine_winner(player, banker)] += deal_count
+        return ways
 
     @property
     def deals(self) -> int:
@@ -52,16 +66,17 @@ class Solution(Reportable):
     def probability(self) -> dict[str, float]:
         return {side: self.ways[side] / self.deals for side in SIDES}
 
-    @property
+    @cached_property
     def mean(self) -> dict[str, float]:
         """The expected return per unit bet on each side."""
         return {side: float(self._compute_mean(side)) for side in SIDES}
 
     def _compute_mean(self, side: str) -> Fraction:
-        cents = sum(
-            ways * self.rules.settle_bet(side, self.bet, winner)[1]
-            for winner, ways in self.ways.items()
-        )
+        cents = 0
+        for (player, banker, _, card_count), deal_count in self.results.items():
+            winner = determine_winner(player, banker)
+            _, won = self.rules.settle_bet(side, self.bet, winner, banker, card_count)
+            cents += deal_count * won
         return Fraction(cents, self.deals * self.bet)
 
     def get_tables(self) -> Tables:
@@ -105,61 +120,55 @@ def solve(
     validate_bet(bet)
     counts = resolve_composition(rules.decks, composition, removed)
     with shoe_context(removed):
-        solution = Solution(rules, _count_wins(rules, counts), bet, counts)
+        solution = Solution(rules, _count_results(rules, counts), bet, counts)
     if not effects_of_removal:
         return solution
 
     def compute_effect(remaining_counts: Sequence[int]) -> dict[str, float]:
-        means = replace(solution, ways=_count_wins(rules, remaining_counts)).mean
+        results = _count_results(rules, remaining_counts)
+        means = replace(solution, results=results).mean
         return {side: means[side] - mean for side, mean in solution.mean.items()}
 
     effects = compute_removal_effects(counts, compute_effect)
     return replace(solution, effects_of_removal=effects)
 
 
-def _count_wins(rules: Rules, composition: Sequence[int]) -> dict[str, int]:
-    """Return the number of ordered deals from `composition` that each side wins."""
-    card_counts = Counter(dict(zip(CARD_BY_PIPS.values(), composition)))
+def _count_results(rules: Rules, composition: Sequence[int]) -> dict[Result, int]:
+    """Return the number of ordered deals from `composition` that have each result."""
     shoe_size, deal_length = sum(composition), 6 if rules.third_cards else 4
     if shoe_size < deal_length:
         raise ShoeTooSmallError.from_composition(composition)
-    wins = dict.fromkeys(SIDES, 0)
-
-    def remove_cards(ways: int, *cards: Card) -> int:
-        """Remove `cards` from the shoe; return `ways` times the ways to draw them."""
-        for card in cards:
-            ways *= card_counts[card]
-            card_counts[card] -= 1
-        return ways
-
-    def add_deals(ways: int, player: Hand, banker: Hand) -> None:
-        cards_used = len(player.cards) + len(banker.cards)
+    count_draws = create_draw_counter(composition)
+    counts = {}
+    for result, deals in _tabulate_deals(rules).items():
+        cards_used = sum(result[2:])
         unused_orderings = perm(shoe_size - cards_used, deal_length - cards_used)
-        wins[determine_winner(player.value, banker.value)] += ways * unused_orderings
+        counts[result] = unused_orderings * sum(
+            orderings * count_draws(pips) for pips, orderings in deals.items()
+        )
+    return counts
 
-    def play_banker(ways: int, initial_value: int, player: Hand, banker: Hand) -> None:
-        third_card = player.cards[2] if len(player.cards) == 3 else None
-        if not rules.banker_draws(initial_value, banker.value, third_card):
-            return add_deals(ways, player, banker)
-        for card, remaining in card_counts.items():
-            add_deals(ways * remaining, player, banker.add(card))
 
+@lru_cache(maxsize=2)
+def _tabulate_deals(rules: Rules) -> dict[Result, Counter[Multiset]]:
+    """Return how many orderings of each multiset are a round with each result."""
+    deals: dict[Result, Counter[Multiset]] = defaultdict(Counter)
+    cards = CARD_BY_PIPS.values()
     # The order of a hand's first two cards is irrelevant, so visit each pair once.
-    pairs = list(combinations_with_replacement(card_counts, 2))
-    for (player_1, player_2), (banker_1, banker_2) in product(pairs, pairs):
-        player = Hand.from_two_cards(player_1, player_2)
-        banker = Hand.from_two_cards(banker_1, banker_2)
-        player_orderings = 1 if player_1 is player_2 else 2
-        banker_orderings = 1 if banker_1 is banker_2 else 2
-        cards = player.cards + banker.cards
-        ways = remove_cards(player_orderings * banker_orderings, *cards)
-        if rules.player_draws(player.value, banker.value):
-            for card in card_counts:
-                play_banker(
-                    remove_cards(ways, card), player.value, player.add(card), banker
-                )
-                card_counts[card] += 1
-        else:
-            play_banker(ways, player.value, player, banker)
-        card_counts.update(cards)
-    return wins
+    hands = [
+        (Hand.from_two_cards(first, second), 1 if first is second else 2)
+        for first, second in combinations_with_replacement(cards, 2)
+    ]
+    for (player, player_orderings), (banker, banker_orderings) in product(hands, hands):
+        player_draws = rules.player_draws(player.value, banker.value)
+        drawn_hands = [banker.add(card) for card in cards]
+        for third_card in cards if player_draws else [None]:
+            final_player = player.add(third_card) if third_card else player
+            draws = rules.banker_draws(player.value, banker.value, third_card)
+            for final_banker in drawn_hands if draws else [banker]:
+                card_counts = len(final_player.cards), len(final_banker.cards)
+                result = (final_player.value, final_banker.value) + card_counts
+                pips = [card.pips for card in final_player.cards + final_banker.cards]
+                pips.sort()
+                deals[result][tuple(pips)] += player_orderings * banker_orderings
+    return dict(deals)

@@ -65,7 +65,14 @@ class Rules(rules.Rules, tag="bac", omit_defaults=True):
             "Player and Banker bets lose on a tie": self.on_tie == "lose",
         }
         text = ", and ".join(filter(differences.get, differences))
-        return [f"Unlike in punto-banco, {text}."] if text else []
+        if text:
+            return [f"Unlike in punto-banco, {text}."]
+        if (self.banker_pays, self.banker_exception) == ("1:1", "none"):
+            return [
+                "A Banker bet that always pays 1:1 gives the bettor the edge. Casinos "
+                "that take no commission use the rules ez or super-6."
+            ]
+        return []
 
     def player_draws(self, player_value: int, banker_value: int) -> bool:
         """Return whether the Player draws, given both two-card values.

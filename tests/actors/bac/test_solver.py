@@ -40,3 +40,33 @@ def test_bac_effects_of_removal_match_enumeration():
         2 * (16 / 24 - (16 + 16) / 120), abs=1e-10
     )
     assert solution.effects_of_removal["4"] is None
+
+
+@pytest.mark.parametrize(
+    "preset, edges",
+    [
+        ("ez", (0.997753, 1.016093, 1.018301)),
+        ("super-6", (1.427821, 1.454808, 1.458104)),
+    ],
+)
+def test_banker_exception_matches_reference_edges(preset, edges):
+    for decks, edge in zip((2, 6, 8), edges):
+        solution = bac.solve(bac.rules(preset, decks=decks))
+        assert -100 * solution.mean["banker"] == pytest.approx(edge, abs=5e-7)
+
+
+@pytest.mark.parametrize("preset", ["ez", "super-6"])
+def test_effects_of_removal_apply_banker_exception(preset):
+    rules = bac.rules(preset)
+    solution = bac.solve(rules, effects_of_removal=True)
+    change = bac.solve(rules, removed="6").mean["banker"] - solution.mean["banker"]
+    assert solution.effects_of_removal["6"]["banker"] == pytest.approx(change)
+
+
+def test_even_money_banker_bet_warns_only_without_exception():
+    rules = bac.rules("punto-banco", banker_pays="1:1")
+    assert bac.solve(rules).mean["banker"] > 0
+    [warning] = rules.list_warnings()
+    assert "ez or super-6" in warning
+    for preset in ("punto-banco", "ez", "super-6"):
+        assert bac.rules(preset).list_warnings() == []
