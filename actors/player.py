@@ -1,10 +1,10 @@
 """The Player actor, whatever the game."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from random import Random
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Optional, TypeVar
 
 from upcard.actors.actor import Actor, HandlerResult
 from upcard.protocol.errors import InputError, ProtocolError, RunError, quote_value
@@ -56,6 +56,24 @@ class BasePlayer(Actor, Generic[R]):
     def bet(self, request: BetRequest) -> int:
         """Return the bet in cents."""
         return request.minimum
+
+    def choose_side_bets(self, request: BetRequest) -> Optional[Sequence[str]]:
+        """Return the names to place of `request.side_bets`, or None for the default."""
+        return None
+
+    def send_bet(
+        self, bet_type: Any, request: BetRequest, *values: Any
+    ) -> HandlerResult:
+        """Answer `request` with a `bet_type` of `values`, and any side bets."""
+        if not request.side_bets:
+            return self.send_decision(bet_type, request.number, *values)
+
+        def create_bet(number: int, names: Any, *values: Any) -> Any:
+            names = tuple(names) if isinstance(names, list) else names
+            return bet_type(number, *values, side_bets=names)
+
+        names = self.choose_side_bets(request)
+        return self.send_decision(create_bet, request.number, names, *values)
 
     def send_decision(
         self, answer_type: Callable[..., Answer], number: int, *values: Any

@@ -21,7 +21,7 @@ class Player(BasePlayer[Rules]):
 
     def on_bet_request(self, request: BetRequest) -> HandlerResult:
         amount, side = self.bet(request), self.choose(request)
-        return self.send_decision(Bet, request.number, amount, side)
+        return self.send_bet(Bet, request, amount, side)
 
 
 class FixedSidePlayer(Player):

@@ -14,6 +14,7 @@ from upcard.actors.game.custom_dealer import (
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Offer, Settled, Turn
 from upcard.protocol.blackjack.rules import MOVES, OUTCOMES, FinishedHand, Rules
+from upcard.protocol.blackjack.side_bets import FINAL_HAND_FACTS
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import ProtocolError
 from upcard.protocol.messages import Score
@@ -68,8 +69,15 @@ class BaseDealer(CustomDealer[Rules]):
                 continue
             if balance is not None:
                 seat.available_cents = balance - seat.bet
+                if self.side_bet_book:
+                    seat.available_cents -= self.side_bet_book.get_stakes(index)
             seats.append(seat)
         yield from self._run_play(self.play, seats)
+
+    def has_bet_on_final_hand(self) -> bool:
+        """Return whether a side bet makes the dealer finish the hand in any case."""
+        book = self.side_bet_book
+        return bool(book and book.reads_any_fact(FINAL_HAND_FACTS))
 
     def ask_move(
         self,

@@ -28,7 +28,7 @@ class Player(BasePlayer[Rules]):
         return False
 
     def on_bet_request(self, request: BetRequest) -> HandlerResult:
-        return self.send_decision(Bet, request.number, self.bet(request))
+        return self.send_bet(Bet, request, self.bet(request))
 
     def on_offer(self, offer: Offer) -> HandlerResult:
         return self.send_decision(Reply, offer.number, self.accept(offer))

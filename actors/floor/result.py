@@ -19,13 +19,14 @@ from upcard.actors.results.reportable import (
     format_repr,
     format_repr_estimate,
 )
+from upcard.actors.results.side_bets import SideBetResult
 from upcard.actors.results.tally import WATCHED, Tally, add_tallies
 from upcard.actors.runtime.config import RunConfig
 from upcard.protocol.rules import Rules
 
 #: The JSON keys that describe a whole run, rather than one player's part in it.
 RUN_KEYS = """game rules seed rng engine partial shoes seconds tables messages dealer deck
-    seats""".split()
+    seats side_bets""".split()
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ class Result(Reportable):
     @property
     def seats(self) -> list["Result"]:
         """Each seat's own result, if the run gave each seat its own player."""
-        config = self.config
+        config = replace(self.config, terms=self.config.terms.replace(side_bets=()))
         seat_configs = [
             replace(config, players=(player,), name=player.name)
             for player in config.listed_players
@@ -116,6 +117,13 @@ class Result(Reportable):
             Result(seat_config, self.engine, tally, self.seconds, self.complete)
             for seat_config, tally in zip(seat_configs, self.seat_tallies)
         ]
+
+    @property
+    def side_bets(self) -> list[SideBetResult]:
+        """Each side bet's result, over all seats. No other attribute includes them."""
+        side_bets = self.config.terms.side_bets
+        tallies = self.side_bet_tallies or [Tally()] * len(side_bets)
+        return [SideBetResult(*pair, self.hands) for pair in zip(side_bets, tallies)]
 
     @property
     def tables(self) -> Optional[int]:
@@ -172,6 +180,8 @@ class Result(Reportable):
             "messages": self.messages,
             **self.config.classes.get_labels(),
         }
+        if side_bets := self.side_bets:
+            data["side_bets"] = [each.as_dict() for each in side_bets]
         if self.config.lists_seats:
             data["seats"] = [seat.player_to_json() for seat in self.seats]
         if advantage := self.advantage:
@@ -210,6 +220,8 @@ class Result(Reportable):
             ],
             "history": [estimate.build_row() for estimate in self.history],
         }
+        if side_bets := self.side_bets:
+            tables["side_bets"] = [each.build_row() for each in side_bets]
         if seats := self.seats:
             tables["seats"] = [
                 {"seat": number, **seat.build_summary_row()}

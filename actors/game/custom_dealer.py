@@ -112,8 +112,10 @@ class CustomDealer(BaseDealer[RulesT]):
             raise ProtocolError(
                 f"called settle() {len(self._results)} times in a round; expected 1"
             )
-        self.broadcast(self._results[0])
-        self.table(self._results[0])
+        result, book = self._results[0], self.side_bet_book
+        result = book.settle_bets(result) if book else result
+        self.broadcast(result)
+        self.table(result)
 
     def _reject_unstarted_calls(self) -> None:
         for name in self._unstarted_calls:

@@ -53,6 +53,8 @@ from upcard.protocol.trace import (
 SILENCE_SECONDS = 30.0
 #: The seconds for which a client tries to reconnect, and between attempts.
 RECONNECT_SECONDS, RETRY_SECONDS = 30.0, 0.25
+#: The seconds that a Player has to handle its last messages.
+CLOSING_SECONDS = 10.0
 #: The most messages that may wait for the Player.
 MAX_BACKLOG = 10_000
 
@@ -171,6 +173,8 @@ class Client:
                 self._nursery.start_soon(self._run_player, factory, inbox)
                 result = await self.receive_messages(deliver_to_player)
                 outbox.close()
+                deadline = trio.current_time() + CLOSING_SECONDS
+                self._nursery.cancel_scope.deadline = deadline
         return result
 
     async def receive_messages(self, deliver: Send) -> ClientResult:
@@ -217,6 +221,8 @@ class Client:
             return True
         while isinstance(player, RemotePlayer) and player.is_waiting:
             await trio.sleep(0.005)  # a bot takes one question at a time
+        if message.number != self._open_number and not self._ending:
+            self.send_message(wire.Resume())  # in case it was dealt out meanwhile
         return message.number == self._open_number and not self._answer
 
     async def _read_with_reconnection(self) -> None:

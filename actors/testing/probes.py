@@ -92,6 +92,8 @@ async def stage(
     probes = [Probe(role, tasks) for role in probed]
     for role in probed:
         del tasks.actors[role]
+    if schedule is None and not faults:  # the actors then have their own channels
+        tasks.filters = {role: tasks.filters[role] for role in probed}
     async with open_nursery() as nursery:
         nursery.start_soon(tasks.run_session, False)
         for probe in probes:

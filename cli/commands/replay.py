@@ -16,6 +16,7 @@ from upcard.cli.options.declaration import (
 )
 from upcard.cli.options.output import MERMAID_OPTION, OVERWRITE_OPTION
 from upcard.cli.options.players import BET_OPTIONS, PLAYER_OPTIONS
+from upcard.cli.options.rules import SIDE_BET_OPTIONS
 from upcard.cli.options.shuffling import CARDS_OPTION, RNG_OPTION
 from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.views.transcript import (
@@ -46,7 +47,7 @@ RUN_OPTIONS = declare_keywords(
     plugin="--seed 7 --shoe 2",
 )
 def replay_shoe(
-    keywords: Keywords = RUN_OPTIONS | BET_OPTIONS,
+    keywords: Keywords = RUN_OPTIONS | BET_OPTIONS | SIDE_BET_OPTIONS,
     shoe: int = declare_integer(..., "--shoe", "Shoe number, from 1."),
     round: Optional[int] = declare_integer(
         None, "--round", "Round number within the shoe, from 1."
@@ -62,10 +63,12 @@ def replay_shoe(
     """Replay one shoe. Use the rules and player of the original run."""
     from upcard.actors.floor.shoe_replay import stream_shoe
     from upcard.actors.runtime.config import create_run_config
+    from upcard.actors.strategy.side_bets import add_side_bets
 
     reject_options("mermaid", "diagram")
     with terminal.redirect_user_output():
-        config = create_run_config(**keywords, **actors)
+        side_bets = keywords.pop("side_bets", ())
+        config = add_side_bets(create_run_config(**keywords, **actors), side_bets)
     shoe_lines: list[Line] = []
 
     def show_result(error: Optional[str]) -> None:

@@ -18,7 +18,7 @@ from upcard.cli.options.execution import EXECUTION_OPTIONS
 from upcard.cli.options.games import STRATEGY_OPTIONS, create_strategy
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
 from upcard.cli.options.risk import HANDS_PER_HOUR_OPTION
-from upcard.cli.options.rules import RULE_OPTIONS
+from upcard.cli.options.rules import RULE_OPTIONS, SIDE_BET_OPTIONS
 from upcard.cli.options.shuffling import SHUFFLE_OPTIONS
 from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.results import run_with_progress, write_result
@@ -84,7 +84,7 @@ SESSION_OPTIONS = declare_keywords(
 )
 def run_sessions(
     game: Game[Any] = GAME,
-    keywords: Keywords = SESSION_OPTIONS | SHUFFLE_OPTIONS,
+    keywords: Keywords = SESSION_OPTIONS | SIDE_BET_OPTIONS | SHUFFLE_OPTIONS,
     output: OutputOptions = OUTPUT_OPTIONS,
     execution: Keywords = ACTOR_CLASS_OPTIONS | AUDIT_OPTIONS | EXECUTION_OPTIONS,
     strategy_keywords: Keywords = STRATEGY_OPTIONS,

@@ -52,6 +52,9 @@ def render_sessions(result: Sessions) -> Document:
         sentences.append("The counter bets flat, because it has no --ramp.")
     metadata = build_run_metadata(result.rules, terms.seed, terms.rng, terms.min_bet)
     metadata["Player"] = _format_player(result)
+    if side_bets := terms.side_bets:
+        stakes = (f"{each.name} for {format_dollars(each.stake)}" for each in side_bets)
+        metadata["Side bets"] = f"{', '.join(stakes)}; not in the amount wagered"
     if result.is_in_hours:
         rounds = format_count(result.hands_per_hour, "round")
         metadata["Length"] = f"{_format_duration(result)}, at {rounds} per hour"

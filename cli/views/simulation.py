@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from upcard.actors.bot import Bot
 from upcard.actors.floor import Result
-from upcard.actors.results.tally import MIN_SHOES, MIN_WINS_AND_LOSSES
+from upcard.actors.results.tally import MIN_SHOES, MIN_WINS_AND_LOSSES, Z_95
 from upcard.cli.views.counting import CountingSettings, build_counting_tables
 from upcard.cli.views.document import Document, TextTable
 from upcard.cli.views.formatting import (
@@ -74,6 +74,8 @@ def render_simulation(
     tables = [build_outcome_table(result.outcomes, result.hands, noun)]
     if config.lists_seats:
         tables.insert(0, _build_seat_table(result))
+    if result.side_bets:
+        tables.insert(0, _build_side_bet_table(result))
     if result.advantage and result.interval:
         tables += build_counting_tables(result, result.advantage, counting)
     headline = "There is too little data to estimate the return."
@@ -102,6 +104,23 @@ def _build_seat_table(result: Result) -> TextTable:
         for number, seat in enumerate(result.seats, 1)
     ]
     return TextTable(("Seat", "Hands", "Net", "Return (95%)"), rows)
+
+
+def _build_side_bet_table(result: Result) -> TextTable:
+    header = ["Side bet", "Bets", "Net", "Return (95%)", "Units per 100 hands"]
+    rows, note = [], "The figures outside this table are for the main bet alone."
+    for each in result.side_bets:
+        row = [each.name, f"{each.bets:,}", format_dollars(each.net_cents, signed=True)]
+        if each.mean is not None and (std_error := each.std_error) is not None:
+            rate = each.bets_per_100
+            units = f"{each.mean * rate:+.3f} ± {Z_95 * std_error * rate:.3f}"
+            row += [format_estimate(each.mean, std_error), units]
+        rows.append([*row, WITHHELD, WITHHELD][: len(header)])
+    if any(each.std_error is None for each in result.side_bets):
+        note += " A return is withheld until its rare payouts have had enough bets."
+    if all(each.side_bet.trigger is None for each in result.side_bets):
+        header, rows = header[:-1], [row[:-1] for row in rows]
+    return TextTable(header, rows, note=note)
 
 
 def _format_player(result: Result) -> str:

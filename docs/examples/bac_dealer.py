@@ -28,7 +28,14 @@ class Dealer(BaseDealer):
         else:
             winner, ratio = "tie", self.rules.tie_pays
 
-        if bet.side == winner:
+        exception = self.rules.banker_exception if winner == "banker" else "none"
+        if exception == "super-6" and banker.value == 6:
+            ratio = "1:2"
+        is_dragon_7 = banker.value == 7 and len(banker.cards) == 3
+
+        if bet.side == winner and exception == "ez" and is_dragon_7:
+            outcome, won = "push", 0
+        elif bet.side == winner:
             numerator, denominator = ratio.split(":")
             outcome, won = "win", bet.amount * int(numerator) // int(denominator)
         elif winner == "tie" and self.rules.on_tie == "push":

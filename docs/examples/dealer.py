@@ -30,7 +30,7 @@ class Dealer(BaseDealer):
 
         if self.rules.hole_card == "none":
             self.hand = self.hand.add((yield from self.draw()))
-        if any(self.has_live_hand(seat) for seat in seats):
+        if any(map(self.has_live_hand, seats)) or self.has_bet_on_final_hand():
             while self.must_hit():
                 self.hand = self.hand.add((yield from self.draw()))
 

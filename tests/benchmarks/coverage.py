@@ -11,6 +11,10 @@ from tables import print_header, print_row
 
 from upcard.actors import bac, blackjack
 from upcard.actors.floor import Crew, sessions
+from upcard.actors.results.side_bets import SideBetResult
+from upcard.actors.results.tally import Tally
+from upcard.actors.runtime.config import create_run_config
+from upcard.actors.strategy.side_bets import add_side_bets
 
 sys.path.append(str(Path(__file__).parents[1]))
 import coverage_experiments as experiments  # noqa: E402
@@ -118,8 +122,35 @@ def report_sessions():
             print_row(name, str(count), *map(format_coverage, coverages.values()))
 
 
+def report_side_bets():
+    print_header("Side bet", "Hands", "No thresholds", "Return")
+    for rules, name, hand_counts in [
+        (bac.rules("ez"), "dragon-7", [2400, 8000]),
+        (CASINO, "21+3", [2000, 14_000, 50_000]),
+        (CASINO, "lucky-ladies", [20_000, 800_000]),
+    ]:
+        config = add_side_bets(create_run_config(rules, None, 1), [name])
+        job = Crew().create_job(config, "compiled")
+        hands_per_shoe = 80 if rules.game == "bac" else 43
+        for hand_count in hand_counts:
+            batches = experiments.play_batches(
+                job, hand_count // hands_per_shoe, RUN_COUNT
+            )
+            side_bet = config.terms.side_bets[0]
+            runs = [SideBetResult(side_bet, b.side_bet_tallies[0], 0) for b in batches]
+            pooled = SideBetResult(side_bet, sum((r.tally for r in runs), Tally()), 0)
+            coverages = [
+                experiments.measure_unfiltered_coverage(runs, pooled),
+                experiments.measure_return_coverage(runs, pooled),
+            ]
+            print_row(f"`{name}`", f"{hand_count:,}", *map(format_coverage, coverages))
+
+
 if __name__ == "__main__":
-    report_flat_bets()
-    report_counters()
-    report_comparisons()
-    report_sessions()
+    if sys.argv[1:] == ["side-bets"]:
+        report_side_bets()
+    else:
+        report_flat_bets()
+        report_counters()
+        report_comparisons()
+        report_sessions()

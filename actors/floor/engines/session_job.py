@@ -176,5 +176,5 @@ class _SessionRecorder:
     def record_round(self, result: Settled) -> None:
         score = result.scores[self.seat_index]
         if self.sample:
-            self.sample.record_round(score.won)
+            self.sample.record_round(score.net)
         self.wagered_cents += score.bet

@@ -478,3 +478,27 @@ async def test_client_distrusts_the_server(autojump_clock, corrupt, problem):
 )
 def test_invitation_is_formatted_as_it_is_parsed(text):
     assert str(Invitation.parse(f" {text}/ ")) == text
+
+
+async def test_player_that_was_dealt_out_while_busy_resumes(autojump_clock):
+    class BusyPlayer(blackjack.GAME.default_player):
+        is_busy = True
+
+        async def on_settled(self, result):
+            await trio.sleep(10 * self.is_busy)
+            self.is_busy = False
+
+    async with open_server(hands=5) as harness:
+        with trio.fail_after(60):
+            standing = (await harness.play(BusyPlayer)).standing
+    assert (standing.rounds, standing.timeouts) == (5, 2)
+
+
+async def test_client_of_a_hung_player_returns_when_the_game_ends(autojump_clock):
+    class HungPlayer(blackjack.Player):
+        async def decide(self, turn):
+            await trio.sleep_forever()
+
+    async with open_server(hands=1, cards="T 9 7 T") as harness:
+        with trio.fail_after(60):
+            assert (await harness.play(HungPlayer)).standing.timeouts == 1
