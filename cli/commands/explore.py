@@ -86,11 +86,15 @@ def explore_schedules(
         print_exploration(result, command)
     if output.report_path is not None:
         from upcard.actors.records.excerpt import create_excerpt
+        from upcard.actors.records.tools import Violation
         from upcard.cli.viewer.page import write_page
 
         roles = [role for role in ("dealer", "deck") if keywords.get(role)]
         problem = found.problem if found else None
         excerpt = create_excerpt(result.terms, roles, result.lines, None, problem)
+        if problem and excerpt.violation:  # the same mistake, in the auditor's words
+            excerpt.violation = Violation(len(result.lines), problem)
+            excerpt.failure, excerpt.steps = None, excerpt.steps[:-1]
         title = "Counterexample" if found else "A schedule that passes"
         write_page(output.report_path, excerpt, title)
         terminal.print_status(f"Wrote {output.report_path}")
