@@ -10,8 +10,17 @@ from math import nan, perm
 from typing import Optional, Union
 
 from upcard.actors.results.reportable import Reportable, Tables, format_repr
+from upcard.actors.strategy.side_bet_solver import (
+    CardShoe,
+    FactModel,
+    SideBetSolution,
+    build_side_bet_tables,
+    solve_side_bets,
+)
+from upcard.actors.strategy.side_bets import AnySideBet
 from upcard.protocol.bac.hand import Hand
 from upcard.protocol.bac.rules import SIDES, Rules, determine_winner
+from upcard.protocol.bac.side_bets import CARD_FACTS, RESULT_FACTS
 from upcard.protocol.cards import CARD_BY_PIPS, Card
 from upcard.protocol.composition import (
     Composition,
@@ -20,10 +29,11 @@ from upcard.protocol.composition import (
     build_full_composition,
     compute_removal_effects,
     create_draw_counter,
-    resolve_composition,
     shoe_context,
 )
+from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR
+from upcard.protocol.side_bets import SideBetKind
 from upcard.protocol.terms import validate_bet
 
 #: The values of `RESULT_FACTS`: both hands' values, then both hands' card counts.
@@ -38,6 +48,7 @@ class Solution(Reportable):
     four cards otherwise. `bet` is in cents, and determines how payouts are rounded.
     `composition` is the shoe before the deal. `effects_of_removal`, if requested, maps
     each card label to the change in each side's `mean` from removing one such card.
+    `side_bets` are in the order given.
     """
 
     rules: Rules
@@ -45,6 +56,7 @@ class Solution(Reportable):
     bet: int
     composition: Composition
     effects_of_removal: Optional[dict[str, Optional[dict[str, float]]]] = None
+    side_bets: tuple[SideBetSolution, ...] = ()
 
     @property
     def is_full_shoe(self) -> bool:
@@ -97,7 +109,7 @@ class Solution(Reportable):
                 {"card": label, **(effects or dict.fromkeys(SIDES, nan))}
                 for label, effects in self.effects_of_removal.items()
             ]
-        return tables
+        return tables | build_side_bet_tables(self.side_bets)
 
     def __repr__(self) -> str:
         means = (f"{side} {mean:+.4%}" for side, mean in self.mean.items())
@@ -111,16 +123,22 @@ def solve(
     composition: Union[None, str, Iterable[int]] = None,
     removed: Union[None, str, Iterable[Card]] = None,
     effects_of_removal: bool = False,
+    side_bets: Sequence[AnySideBet] = (),
 ) -> Solution:
     """Return the exact solution for a bet of `bet` cents on one round.
 
     The shoe is `composition`, the counts of A, 2 to 9 and T, or else a full shoe minus
-    the cards `removed`.
+    the cards `removed`. `side_bets` are names or files, as for `--side-bet`.
     """
     validate_bet(bet)
-    counts = resolve_composition(rules.decks, composition, removed)
+    shoe = CardShoe(rules.decks, composition, removed)
+    counts = shoe.composition
+    side_solutions = solve_side_bets(
+        rules, side_bets, _create_fact_model, shoe, effects_of_removal
+    )
     with shoe_context(removed):
-        solution = Solution(rules, _count_results(rules, counts), bet, counts)
+        results = _count_results(rules, counts)
+    solution = Solution(rules, results, bet, counts, side_bets=side_solutions)
     if not effects_of_removal:
         return solution
 
@@ -131,6 +149,21 @@ def solve(
 
     effects = compute_removal_effects(counts, compute_effect)
     return replace(solution, effects_of_removal=effects)
+
+
+def _create_fact_model(rules: Rules, kind: SideBetKind) -> FactModel:
+    if set(kind.facts) <= set(CARD_FACTS):
+        return FactModel(CARD_FACTS)
+    if set(kind.facts) & set(CARD_FACTS):
+        raise InputError(
+            f"{kind.name} reads both cards and final hands, and the solver handles "
+            "only one or the other; simulate it"
+        )
+    outcomes = [
+        (dict(zip(RESULT_FACTS, result)), deals)
+        for result, deals in _tabulate_deals(rules).items()
+    ]
+    return FactModel(CARD_FACTS, lambda _: outcomes)
 
 
 def _count_results(rules: Rules, composition: Sequence[int]) -> dict[Result, int]:

@@ -24,7 +24,7 @@ from upcard.cli.options.declaration import (
 from upcard.cli.options.games import CHART_HELP
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
 from upcard.cli.options.risk import HANDS_PER_HOUR_OPTION
-from upcard.cli.options.rules import RULE_OPTIONS
+from upcard.cli.options.rules import RULE_OPTIONS, SIDE_BET_OPTIONS
 from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.results import write_result
 from upcard.cli.terminal import print_status, redirect_user_output
@@ -79,7 +79,7 @@ def solve_blackjack(
     dealer_card: Optional[Card] = declare_option(
         None, "--upcard", "CARD", "Dealer's upcard, for --hand.", _parse_upcard
     ),
-    shoe: Keywords = SHOE_OPTIONS,
+    shoe: Keywords = SHOE_OPTIONS | SIDE_BET_OPTIONS,
     bet: int = BET_OPTION,
     hands_per_hour: int = HANDS_PER_HOUR_OPTION,
     save: Optional[str] = declare_option(
@@ -100,6 +100,11 @@ def solve_blackjack(
         reject_options("hand", "strategy")
     reject_options("strategy", "player")
     reject_options("hand", "player", "hands_per_hour")
+    if hand is not None and "side_bets" in shoe:
+        raise InputError(
+            "cannot be used with `hand`, because it is placed before the deal",
+            "side_bet",
+        )
     if output.report_path is None:
         reject_options("json", "hands_per_hour")
     _reject_cut_card(rules)
@@ -121,7 +126,7 @@ def solve_blackjack(
             try:
                 analysis = solve_shoe(player_class)
             except InputError as error:
-                if error.parameter in ("composition", "removed"):
+                if error.parameter in ("composition", "removed", "side_bet"):
                     raise
                 raise InputError(error.problem, "player") from error
         chart_name = get_label(player_class)
@@ -148,7 +153,7 @@ def solve_blackjack(
 
 @register_game_command(app, bac="--rules punto-banco")
 def solve_bac(
-    shoe: Keywords = SHOE_OPTIONS,
+    shoe: Keywords = SHOE_OPTIONS | SIDE_BET_OPTIONS,
     bet: int = BET_OPTION,
     output: OutputOptions = OUTPUT_OPTIONS,
     rules: Any = RULE_OPTIONS,
@@ -171,6 +176,8 @@ def solve_bac(
     }
     if shoe["effects_of_removal"]:
         json_data["effects_of_removal"] = solution.effects_of_removal
+    if solution.side_bets:
+        json_data["side_bets"] = [each.as_dict() for each in solution.side_bets]
     write_result(output, solution, render_solution(solution), json_data)
 
 

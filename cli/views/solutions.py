@@ -23,6 +23,7 @@ from upcard.cli.views.formatting import (
     format_return_sentence,
     format_rules,
 )
+from upcard.cli.views.side_bet_solutions import list_side_bet_tables
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.cards import Card
@@ -74,7 +75,7 @@ def render_analysis(
     if mistakes:
         tables.append(_build_mistake_table(analysis))
     tables.append(_build_dealer_table(analysis))
-    tables[1:1] = _build_effects_tables(analysis)
+    tables[1:1] = _build_effects_tables(analysis) + _build_side_bet_tables(analysis)
     headline = format_return_sentence(analysis.mean)
     return Document(headline, sentences, tables, {"Rules": format_rules(rules)})
 
@@ -153,6 +154,18 @@ def _build_effects_tables(analysis: Analysis) -> list[TextTable]:
         for label, effect in analysis.effects_of_removal.items()
     }
     return [_build_effects_table(["Composition-dependent return"], effects)]
+
+
+def _build_side_bet_tables(solution: Union[Analysis, Solution]) -> list[TextTable]:
+    tables = list_side_bet_tables(solution.side_bets, solution.rules.decks)
+    for each in solution.side_bets:
+        if each.effects_of_removal:
+            effects = {
+                label: None if effect is None else [effect]
+                for label, effect in each.effects_of_removal.items()
+            }
+            tables.append(_build_effects_table([each.name], effects))
+    return tables
 
 
 def _format_cost(cost_per_dollar: float, bet_cents: int) -> str:
@@ -253,6 +266,7 @@ def render_solution(solution: Solution) -> Document:
             for label, effect in solution.effects_of_removal.items()
         }
         tables.append(_build_effects_table([*map(str.title, solution.mean)], effects))
+    tables += _build_side_bet_tables(solution)
     return Document(
         f"The best bet is {best_sides}. {format_return_sentence(best_mean)}",
         [

@@ -5,7 +5,7 @@ from typing import Literal, Optional
 from upcard.protocol import messages
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import STAND, FinishedHand
-from upcard.protocol.blackjack.side_bets import MAX_DEALER_CARD_COUNT
+from upcard.protocol.blackjack.side_bets import get_dealer_facts
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import join_alternatives, quote_value
 from upcard.protocol.messages import MAX_TRUE_COUNT, Answer, Question
@@ -101,14 +101,8 @@ class Settled(messages.Settled):
         return cards
 
     def get_facts(self, seat_index: int) -> dict[str, object]:
-        hands, dealer = self.hands[seat_index], self.dealer
+        hands = self.hands[seat_index]
         # The second card of a pair that was split starts the last hand.
         second = hands[-1].hand.cards[0] if hands[1:] else hands[0].hand.cards[1]
-        return {
-            "first": hands[0].hand.cards[0],
-            "second": second,
-            "upcard": dealer.cards[0],
-            "dealer_natural": dealer.natural,
-            "dealer_bust": dealer.bust,
-            "dealer_card_count": min(len(dealer.cards), MAX_DEALER_CARD_COUNT),
-        }
+        first = hands[0].hand.cards[0]
+        return {"first": first, "second": second, **get_dealer_facts(self.dealer)}

@@ -3,13 +3,15 @@
 from functools import partial
 from typing import Optional
 
+from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.cards import RANKS, Card
 from upcard.protocol.side_bets import define_side_bet
 
 #: The dealer finishes the hand while a bet that reads one of these is placed.
 FINAL_HAND_FACTS = ("dealer_bust", "dealer_card_count")
-#: The first three are cards: a seat's initial two, and the dealer's face-up one.
-FACTS = ("first", "second", "upcard", "dealer_natural", *FINAL_HAND_FACTS)
+#: A seat's initial two cards, and the dealer's face-up one.
+CARD_FACTS = ("first", "second", "upcard")
+FACTS = (*CARD_FACTS, "dealer_natural", *FINAL_HAND_FACTS)
 
 #: `dealer_card_count` is at most this.
 MAX_DEALER_CARD_COUNT = 8
@@ -17,6 +19,15 @@ MAX_DEALER_CARD_COUNT = 8
 side_bet = partial(define_side_bet, "blackjack", FACTS)
 
 STRAIGHTS = {frozenset((RANKS + "A")[index : index + 3]) for index in range(12)}
+
+
+def get_dealer_facts(dealer: Hand) -> dict[str, object]:
+    return {
+        "upcard": dealer.cards[0],
+        "dealer_natural": dealer.natural,
+        "dealer_bust": dealer.bust,
+        "dealer_card_count": min(len(dealer.cards), MAX_DEALER_CARD_COUNT),
+    }
 
 
 @side_bet(

@@ -1,6 +1,6 @@
 """The complete solver result for one set of rules and an optional policy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import nan
 from pathlib import Path
@@ -12,17 +12,24 @@ from upcard.actors.results.reportable import Reportable, TableRow, Tables, forma
 from upcard.actors.strategy.chart_loader import load_chart
 from upcard.actors.strategy.charts.chart import Chart, format_pips
 from upcard.actors.strategy.policies.observation import Policy
+from upcard.actors.strategy.side_bet_solver import (
+    CardShoe,
+    SideBetSolution,
+    build_side_bet_tables,
+    solve_side_bets,
+)
+from upcard.actors.strategy.side_bets import AnySideBet
 from upcard.actors.strategy.solver.exact import Mistake, solver
 from upcard.actors.strategy.solver.policy_evaluation import (
     PolicyEvaluation,
     PolicyEvaluator,
 )
+from upcard.actors.strategy.solver.side_bet_facts import create_fact_model
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.cards import Card
 from upcard.protocol.composition import (
     Composition,
     build_full_composition,
-    resolve_composition,
     shoe_context,
 )
 from upcard.protocol.errors import InputError
@@ -40,7 +47,7 @@ class Analysis(Reportable):
     no chart makes the same moves. `insurance_mean` is the part of `mean` that comes
     from insurance. `composition` is the shoe before the deal. `effects_of_removal` is
     None unless it was requested. `bet` is in cents. `chart_name` labels what was given
-    in a report, and is empty if nothing was.
+    in a report, and is empty if nothing was. `side_bets` are in the order given.
     """
 
     rules: Rules
@@ -56,6 +63,7 @@ class Analysis(Reportable):
     effects_of_removal: Optional[dict[str, Optional[float]]]
     bet: int
     chart_name: str
+    side_bets: tuple[SideBetSolution, ...] = ()
 
     @property
     def is_full_shoe(self) -> bool:
@@ -86,6 +94,8 @@ class Analysis(Reportable):
         }
         if self.effects_of_removal is not None:
             data["effects_of_removal"] = self.effects_of_removal
+        if self.side_bets:
+            data["side_bets"] = [each.as_dict() for each in self.side_bets]
         return data
 
     def _build_mistake_rows(self) -> list[TableRow]:
@@ -119,7 +129,7 @@ class Analysis(Reportable):
                 {"card": label, "effect": nan if effect is None else effect}
                 for label, effect in self.effects_of_removal.items()
             ]
-        return tables
+        return tables | build_side_bet_tables(self.side_bets)
 
     def __repr__(self) -> str:
         parts = [repr(self.chart_name or "basic"), f"exact mean {self.mean:+.4%}"]
@@ -145,6 +155,7 @@ def solve(
     composition: Union[None, str, Iterable[int]] = None,
     removed: Union[None, str, Iterable[Card]] = None,
     effects_of_removal: bool = False,
+    side_bets: Sequence[AnySideBet] = (),
 ) -> Analysis:
     """Compute basic strategy for `rules`, and compare `chart` with it if given.
 
@@ -155,10 +166,15 @@ def solve(
 
     The shoe is `composition`, the counts of A, 2 to 9 and T, or else a full shoe minus
     the cards `removed`. The chart named `basic` is always that of the full shoe.
+    `side_bets` are names or files, as for `--side-bet`.
     """
     if not isinstance(rules, Rules):
         raise InputError("must be blackjack rules", "rules")
-    counts = resolve_composition(rules.decks, composition, removed)
+    shoe = CardShoe(rules.decks, composition, removed)
+    counts = shoe.composition
+    side_solutions = solve_side_bets(
+        rules, side_bets, create_fact_model, shoe, effects_of_removal
+    )
     chart_name = _get_chart_name(chart)
     if isinstance(chart, (str, Path)):
         with parameter_context("chart"):
@@ -194,4 +210,5 @@ def solve(
         rules_solver.compute_effects_of_removal() if effects_of_removal else None,
         bet,
         chart_name,
+        side_solutions,
     )
