@@ -161,7 +161,8 @@ def _build_side_bet_tables(solution: Union[Analysis, Solution]) -> list[TextTabl
     for each in solution.side_bets:
         if each.effects_of_removal:
             effects = {
-                label: None if effect is None else [effect]
+                # The sign of a zero effect would otherwise be rounding error.
+                label: None if effect is None else [round(effect, 12) or 0.0]
                 for label, effect in each.effects_of_removal.items()
             }
             tables.append(_build_effects_table([each.name], effects))
