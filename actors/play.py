@@ -25,6 +25,7 @@ from upcard.actors.runtime.session import Session
 from upcard.actors.runtime.session_tasks import SessionTasks
 from upcard.actors.runtime.supervisor import DEFAULT_TURN_TIMEOUT, LocalSupervisor
 from upcard.actors.runtime.tasks import make_blocking, require_trio
+from upcard.actors.strategy.side_bets import AnySideBet, add_side_bets
 from upcard.protocol.errors import InputError, RunError
 from upcard.protocol.messages import Depart, Ending, get_player_roles
 from upcard.protocol.parsing import parameter_context, parse_name, validate_timeout
@@ -116,6 +117,7 @@ async def play_async(
     player: AnyPlayer = None,
     *,
     seats: Optional[Sequence[AnyPlayer]] = None,
+    side_bets: Sequence[AnySideBet] = (),
     dealer: Optional[type] = None,
     deck: Optional[type] = None,
     log: Optional[FilePath] = None,
@@ -129,6 +131,7 @@ async def play_async(
     """Play one session with `player` in seat 1, and built-in Players in any others.
 
     Alternatively, `seats` lists a player for each seat, and each has its own bankroll.
+    `side_bets` replace those of `terms`: names or files, with an optional `=DOLLARS`.
     `log` and `trace` are valid after every round. A `name` is added to the log.
     `on_line` receives each message as it is sent. `resume` is the log or trace of an
     unfinished session that started on these `terms`, which is continued. It is a path,
@@ -145,6 +148,7 @@ async def play_async(
     with parameter_context("name"):
         name = None if name is None else parse_name(name)
     config = _create_config(terms, player, seats, dealer, deck)
+    config = add_side_bets(config, side_bets or terms.side_bets)
     if saved:
         config = continue_config(config, saved)
     terms = config.terms

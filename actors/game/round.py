@@ -8,6 +8,7 @@ from upcard.protocol.messages import (
     DEALER,
     DECK,
     Answer,
+    Bet,
     BetRequest,
     Left,
     Message,
@@ -88,3 +89,15 @@ class Round:
                 answer = question.create_default_answer()
             if not question.find_answer_error(answer):
                 self.seats[seat].apply_answer(question, answer)
+                if isinstance(question, BetRequest) and isinstance(answer, Bet):
+                    self._place_side_bets(seat, question, answer)
+
+    def _place_side_bets(self, seat: int, request: BetRequest, bet: Bet) -> None:
+        if not bet.amount or (bet.side_bets is None and self._terms.is_shared):
+            return
+        stakes = self.seats[seat].side_stakes
+        for name, stake in request.side_bets:
+            cents = bet.amount + sum(stakes.values()) + stake
+            is_covered = request.funds is None or cents <= request.funds
+            if is_covered and (bet.side_bets is None or name in bet.side_bets):
+                stakes[name] = stake

@@ -19,6 +19,8 @@ class SeatTracker:
         self.bet = bet
         #: The cents that the seat's moves have added to `bet`.
         self.added_cents = 0
+        #: By name, the stakes of the side bets that the seat has placed.
+        self.side_stakes: dict[str, int] = {}
         #: The seat's `Bet`, if it was asked for one.
         self.bet_message: Optional[Bet] = None
 

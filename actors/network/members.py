@@ -36,16 +36,24 @@ class Member:
     def funds(self) -> int:
         return self.bankroll + self.net_cents
 
+    @property
+    def main_net_cents(self) -> int:
+        """`net_cents` without the side bets."""
+        return sum(score.won * count for score, count in self.scores.items())
+
     def send_message(self, message: Message, address: str = "") -> None:
         if self.writer:
             self.writer.send_line(encode_envelope(message, address))
 
     def record_score(self, score: Score) -> None:
         self.scores[score] += 1
-        self.net_cents += score.won
+        self.net_cents += score.net
 
     def compute_standing(self) -> Standing:
-        """Each hand is a sample, because a player may join or leave within a shoe."""
+        """Each hand is a sample, because a player may join or leave within a shoe.
+
+        The mean omits side bets, whose rare payouts would invalidate its interval.
+        """
         rows = np.array([(s.won, s.bet, 1) for s in self.scores], np.int64)
         counts = np.array([*self.scores.values()], np.int64)
         tally = Tally(self.scores, Moments.from_rows(rows.reshape(-1, 3).T, counts))

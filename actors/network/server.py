@@ -24,10 +24,11 @@ from upcard.actors.runtime.actor_classes import create_actor_classes
 from upcard.actors.runtime.config import AnyPlayer, RunConfig, resolve_player
 from upcard.actors.runtime.supervisor import DEFAULT_TURN_TIMEOUT, LocalSupervisor
 from upcard.actors.runtime.tasks import make_blocking, open_nursery, require_trio
+from upcard.actors.strategy.side_bets import AnySideBet, add_side_bets
 from upcard.protocol import wire
 from upcard.protocol.errors import InputError, RunError
 from upcard.protocol.messages import ABSENT, TABLE, Settled
-from upcard.protocol.money import DOLLAR, MAX_BET, format_decimal
+from upcard.protocol.money import DOLLAR, MAX_BET
 from upcard.protocol.parsing import parameter_context, parse_integer, validate_timeout
 from upcard.protocol.rules import Rules
 from upcard.protocol.structs import replace_fields
@@ -116,7 +117,8 @@ class Server:
             self._trace_writer.write_failure(self._error)
         elif self._trace_writer and not self._keeps_old_files:
             hands = sum(each.rounds for each in players)
-            self._trace_writer.write_end(hands, sum(p.net_cents for p in players), ())
+            net_cents = sum(each.main_net_cents for each in self.lobby.list_ranking())
+            self._trace_writer.write_end(hands, net_cents, ())
         if self._error:
             raise self._error
         terms, table_count = self.config.terms, len(self.lobby.tables)
@@ -217,11 +219,13 @@ class Server:
         self._keeps_old_files, self.lobby.leaders = False, ()
         for index, (member, score) in enumerate(zip(members, result.scores)):
             if self._log_writer and member and score != ABSENT:
-                amounts = member.funds, score.bet, score.won, member.net_cents
                 values = self.config.classes.game.get_log_values(result, index)
-                position = escape_formula(member.name), line.table, index + 1
-                row = line.round, *map(format_decimal, amounts), *values, *position
-                self._rows.append(row)
+                values += escape_formula(member.name), line.table, index + 1
+                self._rows.append(
+                    self._log_writer.build_row(
+                        line.round, member.net_cents, score, values
+                    )
+                )
 
     def _flush(self) -> None:
         if not self._keeps_old_files:
@@ -252,12 +256,14 @@ async def serve_async(
     hands: Optional[int] = None,
     seed: Optional[int] = None,
     cards: Optional[str] = None,
+    side_bets: Sequence[AnySideBet] = (),
 ) -> ServerResult:
     """Serve shared tables until each has dealt `hands` rounds, or until `Server.stop`.
 
     `on_start` receives the server once it listens, and must pass on its `invitation`.
     A `port` of 0 selects a free one. Amounts are in cents, and `max_bet` defaults to
-    100 times `min_bet`. `house_players` take the first seats of every table.
+    100 times `min_bet`. `house_players` take the first seats of every table. Each of
+    `side_bets` is a name or a file, with an optional `=DOLLARS`.
     """
     require_trio()
     rules = resolve_rules(rules)
@@ -303,6 +309,7 @@ async def serve_async(
     )
     classes = create_actor_classes(game)
     config = RunConfig(terms, tuple(players), classes, rules, min_bet, "")
+    config = add_side_bets(config, side_bets)
     turn_timeout = validate_timeout("turn_timeout", turn_timeout)
     server = Server(config, tables, min_players, turn_timeout)
     with RunFiles(server.config, log, trace, overwrite) as files:

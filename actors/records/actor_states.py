@@ -13,6 +13,7 @@ from upcard.protocol.cards import Card
 from upcard.protocol.conversation import INITIAL_STATE, ProtocolStateMachine
 from upcard.protocol.errors import ProtocolError, join_alternatives
 from upcard.protocol.messages import DEALER, DECK, TABLE
+from upcard.protocol.side_bets import SideScore
 from upcard.protocol.terms import MAX_SHARED_TABLES, Terms
 from upcard.protocol.trace import Line
 
@@ -22,9 +23,10 @@ TIMEOUT_STATUS = "timed out"
 class ActorState(NamedTuple):
     """Amounts are in cents. None means unknown.
 
-    `bet` is the round's total wager, with doubles, splits and insurance. `won` is the
-    round's result, and `net` the session's. `name` is that of a seat's last `Join`, and
-    `status` reports its `Depart`, or a `Timeout` in this round.
+    `bet` is the round's total wager, with doubles, splits, insurance and side bets.
+    `won` is the round's result, and `net` the session's. `name` is that of a seat's
+    last `Join`, and `status` reports its `Depart`, or a `Timeout` in this round. The
+    category of each of `side_bets` is empty until it is settled.
     """
 
     card_groups: tuple[CardGroup, ...] = ()
@@ -35,6 +37,7 @@ class ActorState(NamedTuple):
     net: Optional[int] = None
     name: Optional[str] = None
     status: Optional[str] = None
+    side_bets: tuple[SideScore, ...] = ()
 
 
 class Wait(NamedTuple):
@@ -175,7 +178,7 @@ class _TableTracker:
     def _open_round(self, message: m.OpenRound) -> None:
         self._round_cards = self._face_down = ()
         for role in self._roles:
-            self._update(role, card_groups=(), bet=None, won=None)
+            self._update(role, card_groups=(), bet=None, won=None, side_bets=())
         for role in self._seats:
             self._update_seat(role)
             if self._actors[role].status == TIMEOUT_STATUS:
@@ -188,7 +191,9 @@ class _TableTracker:
         number = self._seats.index(role) + 1
         seat = self._round.seats[number]
         if seat.bet is not None:
-            self._update(role, bet=seat.bet + seat.added_cents)
+            sides = [SideScore(n, "", bet, 0) for n, bet in seat.side_stakes.items()]
+            bet = seat.bet + seat.added_cents + sum(seat.side_stakes.values())
+            self._update(role, bet=bet, side_bets=tuple(sides))
         if groups := self._round.card_groups.get(number):
             self._update(role, card_groups=groups)
 
@@ -210,14 +215,21 @@ class _TableTracker:
     def _settle_round(self, receiver: str, result: m.Settled) -> None:
         roles = [receiver] if receiver in self._seats else self._scored_roles
         scores, state = dict(zip(self._seats, result.scores)), self._actors[receiver]
-        won = sum(scores[role].won for role in roles)
+        won = sum(scores[role].net for role in roles)
+        sides = tuple(
+            SideScore(str(each.name), str(each.category), int(each.bet), int(each.won))
+            for role in roles
+            for each in scores[role].side_bets
+        )
         seats = dict(zip(self._seats, self._round.seats.values()))
         find_cards = self._game.seat_tracker_class.find_final_cards
         self._update(
             receiver,
             card_groups=tuple(find_cards(result, receiver)),
             funds=None if state.funds is None else state.funds + won,
-            bet=sum(scores[r].bet + seats[r].added_cents for r in roles),
+            bet=sum(scores[r].bet + seats[r].added_cents for r in roles)
+            + sum(each.bet for each in sides),
+            side_bets=sides if receiver in self._seats else (),
             won=won,
             net=(state.net or 0) + won,
         )

@@ -56,6 +56,7 @@ class GameRecords(RunFiles):
 
         players = config.listed_players or [config.player]
         self.player_names = [player.name for player in players]
+        # A trace's closing totals are those of the main bets.
         self.net_cents, self.round_count = [0] * len(players), 0
         self._saved, self._name = saved, name
         #: The roles that can take any time to answer.
@@ -110,7 +111,7 @@ class GameRecords(RunFiles):
             if self._saved_entry_count:
                 self._saved_entry_count -= 1
             elif self._log_writer:
-                self._unwritten_entries.append((score.bet, score.won, values))
+                self._unwritten_entries.append((score, values))
 
     @property
     def _can_write(self) -> bool:
@@ -148,7 +149,7 @@ def _load_own_log(
         for _, line in trace.iterate_lines():
             if isinstance(result := line.message, Settled) and line.receiver == TABLE:
                 for index, score in enumerate(result.scores[:seat_count]):
-                    yield score.won, list(map(str, game.get_log_values(result, index)))
+                    yield score.net, list(map(str, game.get_log_values(result, index)))
 
     with suppress(InputError):
         if os.path.isfile(path):

@@ -7,18 +7,23 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Optional
 
 from upcard.actors.files.input import FilePath, detect_encoding, file_context
 from upcard.actors.files.output import OutputFile, get_file_version
 from upcard.protocol.errors import InputError
+from upcard.protocol.messages import Score
 from upcard.protocol.money import format_decimal, parse_money
+from upcard.protocol.side_bets import SideScore
 
 COMMON_COLUMNS = ("round", "money", "bet", "won", "total_won")
 
-#: A hand's bet and net winnings in cents, and the values of its other columns.
-LogEntry = tuple[int, int, tuple[object, ...]]
+#: Each side bet adds these columns, after its name and an underscore.
+SIDE_BET_COLUMNS = ("bet", "category", "won")
+
+#: A hand's score, and the values of the columns that do not come from it.
+LogEntry = tuple[Score, tuple[object, ...]]
 
 #: The bytes at the start of a file that determine its encoding and its columns.
 SAMPLE_SIZE = 2**16
@@ -29,6 +34,10 @@ DECIMAL_COMMA_PATTERN = re.compile(r"-?[\d.]+,\d\d?")
 def escape_formula(text: str) -> str:
     """Prefix `text` if a spreadsheet would otherwise evaluate it as a formula."""
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
+
+
+def list_side_bet_columns(name: str) -> list[str]:
+    return [f"{name}_{column}" for column in SIDE_BET_COLUMNS]
 
 
 @dataclass
@@ -71,6 +80,16 @@ class SavedLog:
     def get_seat_results(self, seat_index: int) -> list[int]:
         return self.won[seat_index :: self.seat_count or 1]
 
+    def iterate_side_scores(self, name: str, seat_index: int) -> Iterator[SideScore]:
+        """Yield a seat's results of the side bet `name`."""
+        rows = islice(self.iterate_rows(), seat_index, None, self.seat_count or 1)
+        with file_context(self.path):
+            for row in rows:
+                bet, category, won = map(row.get, list_side_bet_columns(name))
+                if bet and category and won:
+                    amounts = _parse_amount(bet, self), _parse_amount(won, self)
+                    yield SideScore(name, category, *amounts)
+
     def list_final_bankrolls(self) -> list[int]:
         results = map(self.get_seat_results, range(self.seat_count or 1))
         return [self.initial_bankroll + sum(won) for won in results]
@@ -94,16 +113,25 @@ class SavedLog:
 
 
 class LogWriter:
-    """Writes `COMMON_COLUMNS` and then `columns`.
+    """Writes `COMMON_COLUMNS`, `columns`, and the columns of `side_bet_names`.
 
     Rows cycle through `seat_count` seats. Each has its own totals, and its `money`
-    starts at `bankroll`.
+    starts at `bankroll`. `won` includes the side bets.
     """
 
     def __init__(
-        self, output: OutputFile, columns: Sequence[str], bankroll: int, seat_count: int
+        self,
+        output: OutputFile,
+        columns: Sequence[str],
+        bankroll: int,
+        seat_count: int,
+        side_bet_names: Sequence[str] = (),
     ) -> None:
         self._output, self._columns = output, [*COMMON_COLUMNS, *columns]
+        self._side_bet_names, self._amount_columns = side_bet_names, [*COMMON_COLUMNS]
+        for bet, category, won in map(list_side_bet_columns, side_bet_names):
+            self._columns += bet, category, won
+            self._amount_columns += bet, won
         self._format = LogFormat(self._columns)
         output.header = [self._format.encode_rows([self._columns])]
         self._bankroll, self._row_count = bankroll, 0
@@ -111,6 +139,10 @@ class LogWriter:
 
     def continue_log(self, log: SavedLog) -> None:
         """Append to the rows of `log`, in its format."""
+        for name in self._side_bet_names:
+            if not {*list_side_bet_columns(name)} <= {*log.format.columns}:
+                problem = f"{log.path} has no columns for the side bet {name}"
+                raise InputError(f"{problem}; start a new game to offer it", "resume")
         _require_columns(log.format.columns, self._columns)
         self._format, self._output.header = log.format, log.iterate_bytes()
         self._bankroll, self._row_count = log.initial_bankroll, len(log.won)
@@ -119,13 +151,26 @@ class LogWriter:
 
     def write_entries(self, entries: Iterable[LogEntry]) -> None:
         rows, totals = [], self._totals_won
-        for bet, won, values in entries:
+        for score, values in entries:
             round_index, seat_index = divmod(self._row_count, len(totals))
             self._row_count += 1
-            totals[seat_index] = total_won = totals[seat_index] + won
-            amounts = self._bankroll + total_won, bet, won, total_won
-            rows.append((round_index + 1, *map(format_decimal, amounts), *values))
+            totals[seat_index] = total_won = totals[seat_index] + score.net
+            rows.append(self.build_row(round_index + 1, total_won, score, values))
         self.write_rows(rows)
+
+    def build_row(
+        self, round: int, total_won: int, score: Score, values: Sequence[object]
+    ) -> list[object]:
+        """The columns of a side bet that was not placed are empty."""
+        amounts = self._bankroll + total_won, score.bet, score.net, total_won
+        row = [round, *map(format_decimal, amounts), *values]
+        for name in self._side_bet_names:
+            side = next((each for each in score.side_bets if each.name == name), None)
+            if side:
+                row += format_decimal(side.bet), side.category, format_decimal(side.won)
+            else:
+                row += [""] * len(SIDE_BET_COLUMNS)
+        return row
 
     def write_rows(self, rows: Iterable[Sequence[object]]) -> None:
         """Write rows that already have a value for every column."""
@@ -135,7 +180,7 @@ class LogWriter:
 
     def _convert_row(self, row: Sequence[object]) -> list[object]:
         values = dict(zip(self._columns, row))
-        for column in COMMON_COLUMNS:
+        for column in self._amount_columns:
             values[column] = str(values[column]).replace(".", self._format.decimal_mark)
         return [values.get(column, "") for column in self._format.columns]
 

@@ -99,6 +99,8 @@ def continue_config(config: RunConfig, saved: SavedGame) -> RunConfig:
     if saved.header.house.keys() != config.classes.get_labels().keys():
         problem = f"{saved.path} needs the `dealer` and `deck` that it was played with"
         raise InputError(problem, "resume")
+    if saved.terms.side_bets != config.terms.side_bets:
+        raise InputError(f"{saved.path} was played with other side bets", "resume")
     players = config.listed_players
     has_same_terms = saved.terms.replace_seats(saved.terms.seats) == config.terms
     if not has_same_terms or len(saved.header.seats) != len(players):

@@ -50,8 +50,9 @@ class RunFiles(ExitStack):
         config = self.config
         columns = [*config.classes.game.log_columns, *extra_columns]
         output, bankroll = self._open_output(self.log_path), config.terms.bankroll
+        names = [each.name for each in config.terms.side_bets]
         return LogWriter(
-            output, columns, bankroll or 0, len(config.listed_players) or 1
+            output, columns, bankroll or 0, len(config.listed_players) or 1, names
         )
 
     def open_trace(

@@ -49,6 +49,8 @@ class AuditResult:
     failure: Optional[Violation] = None
     #: The messages of the round that contains `violation`.
     failing_round: tuple[NumberedLine, ...] = ()
+    #: Whether a valid trace offers side bets, which `net_cents` omits.
+    has_side_bets: bool = False
 
     @property
     def ok(self) -> bool:
@@ -93,7 +95,8 @@ def check_trace(path: FilePath) -> AuditResult:
             None if trace.error is None else Violation(trace.line_number, trace.error)
         )
         if not violation:
-            return AuditResult(*totals, failure=failure)
+            has_side_bets = bool(trace.header.terms.side_bets)
+            return AuditResult(*totals, failure=failure, has_side_bets=has_side_bets)
         later_lines = []
         if invalid_line:
             later_lines.append((trace.line_number, invalid_line))

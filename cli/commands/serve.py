@@ -16,7 +16,11 @@ from upcard.cli.options.declaration import (
 )
 from upcard.cli.options.output import JSON_OPTION, RECORDING_OPTIONS
 from upcard.cli.options.players import BOT_TIMEOUT_OPTION, SEAT_OPTION, load_seat
-from upcard.cli.options.rules import RULE_OPTIONS, declare_shared_seats
+from upcard.cli.options.rules import (
+    RULE_OPTIONS,
+    SIDE_BET_OPTIONS,
+    declare_shared_seats,
+)
 from upcard.cli.options.shuffling import CARDS_OPTION
 from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.signals import install_signal_handler
@@ -70,7 +74,7 @@ SERVER_OPTIONS = declare_keywords(
 )
 def serve_tables(
     game: Game[Any] = GAME,
-    keywords: Keywords = SERVER_OPTIONS | RECORDING_OPTIONS,
+    keywords: Keywords = SERVER_OPTIONS | SIDE_BET_OPTIONS | RECORDING_OPTIONS,
     json: bool = JSON_OPTION,
     seat_values: list[str] = SEAT_OPTION,
     bot_timeout: float = BOT_TIMEOUT_OPTION,

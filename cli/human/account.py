@@ -1,10 +1,12 @@
 """One person's bankroll and its history."""
 
+from collections.abc import Iterator
 from typing import Optional
 
 from upcard.cli.views.formatting import build_rule_notes, format_count
 from upcard.protocol.messages import Ending
 from upcard.protocol.money import format_dollars
+from upcard.protocol.side_bets import SideScore
 from upcard.protocol.terms import Terms
 
 
@@ -14,6 +16,7 @@ class Account:
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self.history = [terms.bankroll or 0]
+        self.side_scores: list[SideScore] = []
         #: Why a server ended the game.
         self.ending_reason: Optional[str] = None
 
@@ -37,8 +40,18 @@ class Account:
         return [
             f"{rounds}: {format_result_counts(self.history)}.",
             f"You leave with {bankroll} ({net}).{format_seed(seed)}",
+            *self._iterate_side_bet_totals(),
             *build_rule_notes(self.terms.rules, self.terms.min_bet).values(),
         ]
+
+    def _iterate_side_bet_totals(self) -> Iterator[str]:
+        for name in (each.name for each in self.terms.side_bets):
+            if amounts := [each.won for each in self.side_scores if each.name == name]:
+                bets, won_count = format_count(len(amounts), "bet"), sum(
+                    a > 0 for a in amounts
+                )
+                net = format_dollars(sum(amounts), signed=True)
+                yield f"Side bet {name}: {bets}, {won_count} won, {net}."
 
     def format_ending(self, ending: Optional[Ending]) -> str:
         """Return why the game ended. `ending` is None if it was interrupted."""

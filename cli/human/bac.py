@@ -17,13 +17,17 @@ from upcard.cli.human.prompts import (
 )
 from upcard.cli.human.view import BacView
 from upcard.protocol.bac.messages import Bet
-from upcard.protocol.bac.rules import SIDES
+from upcard.protocol.bac.rules import SIDES, SUPER_6_PAYS
 from upcard.protocol.errors import InputError
 from upcard.protocol.messages import BetRequest
 from upcard.protocol.parsing import MAX_NAME_LENGTH
 
 SIDE_ALIASES = {side: [side[0]] for side in SIDES}
 SIDE_SHORTCUTS = {side[0]: side for side in SIDES}
+BANKER_EXCEPTION_HELP = {
+    "ez": "If Banker wins with a three-card 7, Banker bets push.",
+    "super-6": f"If Banker wins with a 6, Banker bets pay {SUPER_6_PAYS}.",
+}
 SIDE_PROMPT = Prompt(
     "Bet on [p]layer, [b]anker or [t]ie, or q to quit?",
     "Which hand will win?",
@@ -56,7 +60,7 @@ def prompt_for_name() -> str:
 class HumanBacPlayer(HumanPlayer[BacView]):
     async def choose_bet(self, request: BetRequest) -> Optional[Bet]:
         if not request.maximum:  # a seat that is broke is dealt in for nothing
-            return Bet(request.number, 0, SIDES[0])
+            return await self.read_side_bets(request, Bet(request.number, 0, SIDES[0]))
         self.view.start_round()
         form = BetForm(request, self.bet_cents)
         state: Union[None, str, Bet] = BACK
@@ -74,7 +78,7 @@ class HumanBacPlayer(HumanPlayer[BacView]):
                         "'all' bets your bankroll, and 'back' changes the side.",
                     ),
                 )
-        return state
+        return state and await self.read_side_bets(request, state)
 
     def _parse_side(self, form: BetForm, text: str) -> Union[str, Bet]:
         """Return the bet, or only the side if the amount is still needed."""
@@ -100,4 +104,5 @@ class HumanBacPlayer(HumanPlayer[BacView]):
             "faces 0, and only the last digit of the total counts.",
             f"Player pays {rules.player_pays}, Banker {rules.banker_pays} and Tie "
             f"{rules.tie_pays}. On a tie, Player and Banker bets {rules.on_tie}.",
+            *filter(None, [BANKER_EXCEPTION_HELP.get(rules.banker_exception)]),
         )

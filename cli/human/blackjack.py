@@ -45,7 +45,7 @@ class HumanBlackjackPlayer(HumanPlayer[BlackjackView]):
     async def choose_bet(self, request: BetRequest) -> Optional[Bet]:
         view = self.view
         if not request.maximum:  # a seat that is broke is dealt in for nothing
-            return Bet(request.number, 0)
+            return await self.read_side_bets(request, Bet(request.number, 0))
         if not view.list_staked_seats():
             view.show_count(())
             await view.ask_count(self.random)
@@ -53,9 +53,12 @@ class HumanBlackjackPlayer(HumanPlayer[BlackjackView]):
         if amount is None:
             return None
         self._show_review(self.coach.review_bet(request, amount))
-        if {self.seat, *view.list_staked_seats()} >= {*view.list_solvent_seats()}:
+        bet = await self.read_side_bets(request, Bet(request.number, amount))
+        if bet and {self.seat, *view.list_staked_seats()} >= {
+            *view.list_solvent_seats()
+        }:
             view.start_round()
-        return Bet(request.number, amount)
+        return bet
 
     async def answer_question(self, question: DecisionRequest) -> None:
         has_funds = self._can_cover_second_bet()
@@ -71,7 +74,8 @@ class HumanBlackjackPlayer(HumanPlayer[BlackjackView]):
             self._show_review(await run_in_thread(self.coach.review_choice, *arguments))
 
     def _can_cover_second_bet(self) -> bool:
-        return self.view.accounts[self.seat].bankroll >= 2 * self.bet_cents
+        stakes = sum(self.view.round.seats[self.seat].side_stakes.values())
+        return self.view.accounts[self.seat].bankroll >= 2 * self.bet_cents + stakes
 
     async def _read_reply(self, offer: Offer) -> Optional[str]:
         choices = {"yes": ["y"], "no": ["n"]}

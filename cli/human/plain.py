@@ -18,6 +18,7 @@ from upcard.cli.human.view import (
     View,
     format_bac_outcome,
     format_blackjack_outcome,
+    format_side_score,
     format_total,
     iterate_bac_cards,
     render_winnings,
@@ -108,7 +109,8 @@ class PlainView(View):
             return
         label = self.get_label(seat)
         if isinstance(message, Bet):
-            self.show_notice(f"{label} bets {self.format_bet(message)[0]}.", "")
+            bets = [self.format_bet(message)[0], *(message.side_bets or ())]
+            self.show_notice(f"{label} bets {', '.join(bets)}.", "")
         elif isinstance(message, Decision):
             self.show_notice(f"{label}: {message.move}", "")
         elif isinstance(message, Reply):
@@ -159,12 +161,19 @@ class PlainView(View):
                         format_dollars(score.won, signed=True) if score.won else "push"
                     )
                     label = _pad_label(self.get_label(seat))
-                    print_output(label, f"{self.format_bet(bet)[0]}: {net}")
+                    sides = [
+                        f"; {e.name}: {format_side_score(e)}" for e in score.side_bets
+                    ]
+                    print_output(label, f"{self.format_bet(bet)[0]}: {net}", *sides)
         for seat in self.seating.departures if not self.terms.is_shared else ():
             if result.scores[seat - 1] == messages.ABSENT:
                 print_output(_pad_label(self.get_label(seat)), ("absent", "dim"))
         for seat, account in self.accounts.items():
             score = result.scores[seat - 1]
+            for side in score.side_bets:
+                text = f"Side bet {side.name}: {format_side_score(side)}."
+                style = "green" if side.won > 0 else ""
+                print_output((f"  {self.get_prefix(seat)}{text}", style))
             print_output(
                 f"  {self.get_prefix(seat)}{format_outcome(score)}",
                 render_winnings(score),
@@ -200,7 +209,7 @@ class PlainBacView(PlainView, BacView):
             for side, hand in hands.items():
                 row = render_cards(hand.cards)
                 print_output(f"  {side}  ", row, f" value {hand.value}")
-            self._print_scores(result, lambda _: format_bac_outcome(result.winner))
+            self._print_scores(result, lambda _: format_bac_outcome(result, self.rules))
 
 
 class PlainBlackjackView(PlainView, BlackjackView):

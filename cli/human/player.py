@@ -8,6 +8,7 @@ from upcard.actors.actor import Inbox
 from upcard.actors.game.defaults import Bet as PlainBet
 from upcard.actors.player import BasePlayer
 from upcard.cli.human.prompts import (
+    B,
     BetForm,
     HelpLines,
     Prompt,
@@ -15,6 +16,7 @@ from upcard.cli.human.prompts import (
     match_choice,
     split_first_word,
 )
+from upcard.cli.human.side_bets import SideBetForm
 from upcard.cli.human.view import View
 from upcard.cli.signals import cancel_on_interrupt
 from upcard.protocol.messages import Bet, BetRequest, Leave, Message, Question
@@ -35,6 +37,8 @@ class HumanPlayer(BasePlayer[Any], Generic[V]):
         self.view = view
         #: The amount of the last bet, or 0 before the first.
         self.bet_cents = 0
+        #: The side bets that the person placed when each was last on offer.
+        self._side_bet_names: set[str] = set()
 
     async def run(self, inbox: Inbox) -> None:
         async for message in inbox:
@@ -65,12 +69,28 @@ class HumanPlayer(BasePlayer[Any], Generic[V]):
         """Apply a message of a saved game, in place of receiving or sending it."""
         if isinstance(message, Bet):
             self.bet_cents = message.amount
+            self._side_bet_names = {*(message.side_bets or ())}
 
     async def _place_bet(self, request: BetRequest) -> None:
         bet = None if self.view.quit_seats else await self.choose_bet(request)
         if bet:
             self.bet_cents = bet.amount
         self.send_answer(bet or Leave(request.number))
+
+    async def read_side_bets(self, request: BetRequest, bet: B) -> Optional[B]:
+        """Return `bet` with its side bets named, or None if the person quits."""
+        if not (side_bets := self.view.terms.side_bets):
+            return bet
+        form = SideBetForm(side_bets, request, bet, self._side_bet_names)
+        if not form.offers:
+            return form.parse_bet("")
+        chosen = await self.read_value(
+            form.build_prompt(), form.parse_bet, form.build_help
+        )
+        if chosen:
+            self._side_bet_names -= {each.name for each in form.offers.values()}
+            self._side_bet_names.update(chosen.side_bets or ())
+        return chosen
 
     async def read_value(
         self,
@@ -101,6 +121,9 @@ class HumanPlayer(BasePlayer[Any], Generic[V]):
                 partial(_parse_amount, form),
                 partial(form.build_help, "'all' bets your bankroll."),
             )
+        spare_cents = (request.funds or 0) - request.minimum
+        if any(stake <= spare_cents for _, stake in request.side_bets):
+            return request.minimum  # the choice of side bets confirms it
         if view.terms.is_shared or (view.round_count and not view.list_staked_seats()):
             amount = format_dollars(request.minimum)
             if not await self.read_value(

@@ -34,7 +34,8 @@ from upcard.cli.human.training import (
     parse_count,
 )
 from upcard.protocol.bac import messages as bac
-from upcard.protocol.bac.rules import SIDES
+from upcard.protocol.bac.rules import BANKER, PUSH, SIDES, SUPER_6_PAYS
+from upcard.protocol.bac.rules import Rules as BacRules
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Offer, Turn
 from upcard.protocol.cards import Card
@@ -52,6 +53,7 @@ from upcard.protocol.messages import (
     get_player_roles,
 )
 from upcard.protocol.money import format_dollars
+from upcard.protocol.side_bets import SideScore
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
 
@@ -186,13 +188,16 @@ class View(ABC):
         if isinstance(message, Settled):
             for seat, account in self.accounts.items():
                 if (score := message.scores[seat - 1]) != ABSENT:
-                    account.record_result(score.won)
+                    account.record_result(score.net)
+                    account.side_scores += score.side_bets
 
     def restore_log(self, log: SavedLog) -> None:
         """Add the rounds in `log`, which precede the first line."""
         for seat, account in self.accounts.items():
             for won in log.get_seat_results(seat - 1):
                 account.record_result(won)
+            for each in self.terms.side_bets:
+                account.side_scores += log.iterate_side_scores(each.name, seat - 1)
 
     # Input
 
@@ -356,12 +361,19 @@ def format_amount(cents: int, signed: bool = False) -> str:
 def render_winnings(score: Score) -> StyledText:
     if score == ABSENT:
         return "You had no bet.", "dim"
-    amount = format_dollars(abs(score.won))
-    if score.won > 0:
-        return f"You win {amount}.", "bold green"
-    if score.won < 0:
-        return f"You lose {amount}.", "bold red"
-    return "You keep your money.", "bold yellow"
+    amount = format_dollars(abs(score.net))
+    suffix = " in total" if score.side_bets else ""
+    if score.net > 0:
+        return f"You win {amount}{suffix}.", "bold green"
+    if score.net < 0:
+        return f"You lose {amount}{suffix}.", "bold red"
+    return "You break even." if suffix else "You keep your money.", "bold yellow"
+
+
+def format_side_score(score: SideScore) -> str:
+    """Return the result of a side bet, without its name."""
+    amount = format_amount(score.won, signed=True) if score.won else "push"
+    return f"{score.category}, {amount}"
 
 
 def format_blackjack_outcome(score: Score) -> str:
@@ -369,7 +381,16 @@ def format_blackjack_outcome(score: Score) -> str:
     return OUTCOME_PREFIXES.get(score.outcome, "") + insurance
 
 
-def format_bac_outcome(winner: str) -> str:
+def format_bac_outcome(result: bac.Settled, rules: BacRules) -> str:
+    winner, banker = result.winner, result.banker
+    if winner == BANKER and rules.banker_exception != "none":
+        outcome = rules.settle_bet(BANKER, 0, winner, banker.value, len(banker.cards))[
+            0
+        ]
+        if outcome == PUSH:
+            return "Banker wins with a three-card 7: its bets push. "
+        if rules.banker_exception == "super-6" and banker.value == 6:
+            return f"Banker wins with a 6, which pays {SUPER_6_PAYS}. "
     return "It is a tie. " if winner == "tie" else f"{winner.capitalize()} wins. "
 
 

@@ -8,6 +8,7 @@ from upcard.actors.game.definition import Game
 from upcard.actors.records.log import SavedLog
 from upcard.actors.records.saved_game import SavedGame, SavedTrace, load_saved_game
 from upcard.actors.runtime.supervisor import DEFAULT_TURN_TIMEOUT
+from upcard.actors.strategy.side_bets import resolve_side_bets
 from upcard.cli.human.game import get_interface
 from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS
 from upcard.cli.options.declaration import (
@@ -28,6 +29,7 @@ from upcard.cli.options.players import (
     SEAT_OPTION,
     list_seat_values,
 )
+from upcard.cli.options.rules import SIDE_BET_OPTIONS
 from upcard.cli.options.shuffling import CARDS_OPTION, SHUFFLE_OPTIONS
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR, MAX_MONEY
@@ -36,7 +38,7 @@ from upcard.protocol.rules import Rules
 from upcard.protocol.terms import Terms, parse_stacked_cards, validate_bet
 
 #: The options whose values a trace records, in addition to the bankroll and the rules.
-TRACED_OPTIONS = ("hands", "bet", "stop_at", "seed", "rng", "cards")
+TRACED_OPTIONS = ("hands", "bet", "stop_at", "seed", "rng", "cards", "side_bet")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class PlayOptions:
     cards: Optional[str]
     bet: Optional[int]
     stop_at: Optional[int]
+    offers: Keywords
     classes: Keywords
     is_plain: bool
     resume_path: Optional[str]
@@ -71,6 +74,7 @@ class PlayOptions:
             bankroll=bankroll,
             stop_at=default_stop_at if self.stop_at is None else self.stop_at,
             rounds=self.hands,
+            side_bets=resolve_side_bets(rules, self.offers.get("side_bets", ())),
         )
         terms.validate()
         return terms
@@ -87,6 +91,7 @@ def _declare_play_options(game: Game[Any]) -> Any:
         ),
         shuffle=SHUFFLE_OPTIONS,
         cards=CARDS_OPTION,
+        offers=SIDE_BET_OPTIONS,
         classes=ACTOR_CLASS_OPTIONS,
         is_plain=declare_flag("--plain", "Print lines, not the full-screen table."),
         resume_path=declare_option(

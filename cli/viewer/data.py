@@ -9,7 +9,7 @@ from upcard.actors.records.actor_states import ActorState, ConversationState
 from upcard.actors.records.excerpt import Excerpt
 from upcard.actors.runtime.session import get_role_names
 from upcard.cli.terminal import escape_text
-from upcard.cli.views.summaries import summarize_message
+from upcard.cli.views.summaries import format_side_result, summarize_message
 from upcard.protocol.messages import Message, get_player_role
 from upcard.protocol.money import format_dollars
 
@@ -93,6 +93,9 @@ def _actor_to_json(state: ActorState) -> object:
         for name, cents in amounts.items()
         if cents is not None
     ]
+    for side in state.side_bets:
+        text = format_side_result(side) if side.category else format_dollars(side.bet)
+        facts.append((escape_text(side.name), escape_text(text)))
     if state.cards_left is not None:
         facts.append(("cards left", str(state.cards_left)))
     groups = [(label, " ".join(map(str, cards))) for label, cards in state.card_groups]

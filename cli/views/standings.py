@@ -21,7 +21,9 @@ from upcard.protocol.wire import Standing
 #: Each row's interval takes time from the tables.
 MAX_LIVE_ROWS = 30
 
-NOTE = "A return is per $1 bet. Where intervals overlap, luck may explain the order."
+NOTE = (
+    "A return is per $1 main bet. Where intervals overlap, luck may explain the order."
+)
 
 
 def build_standings_table(

@@ -11,6 +11,7 @@ from upcard.protocol.blackjack import messages as blackjack
 from upcard.protocol.cards import format_cards
 from upcard.protocol.messages import Message, Score
 from upcard.protocol.money import format_dollars
+from upcard.protocol.side_bets import SideScore
 
 
 def summarize_message(message: Message) -> str:
@@ -32,8 +33,20 @@ def format_message_label(message: Message) -> str:
     return f"{type(message).__name__} {summarize_message(message)}".rstrip()
 
 
+def format_side_result(score: SideScore) -> str:
+    return f"{score.category} {format_dollars(score.won, signed=True)}"
+
+
 def _format_score(score: Score) -> str:
-    return f"{score.outcome} {format_dollars(score.won, signed=True)}"
+    text = f"{score.outcome} {format_dollars(score.won, signed=True)}"
+    sides = [f"{each.name} {format_side_result(each)}" for each in score.side_bets]
+    return f"{text} ({', '.join(sides)})" if sides else text
+
+
+def _format_side_bets(bet: messages.Bet) -> str:
+    if bet.side_bets is None:
+        return ""
+    return f" with {', '.join(bet.side_bets) or 'no side bets'}"
 
 
 def _summarize_fields(message: Message) -> str:
@@ -65,13 +78,20 @@ def _summarize_open_round(message: messages.OpenRound) -> str:
 
 def _summarize_bet_request(request: messages.BetRequest) -> str:
     minimum, maximum = format_dollars(request.minimum), format_dollars(request.maximum)
-    return f"#{request.number} {minimum} to {maximum}"
+    offers = ", ".join(f"{n} {format_dollars(stake)}" for n, stake in request.side_bets)
+    return f"#{request.number} {minimum} to {maximum}{offers and f'; offers {offers}'}"
 
 
 def _summarize_blackjack_bet(bet: blackjack.Bet) -> str:
     count = "" if bet.true_count is None else f" at count {bet.true_count:+}"
     hands = f"{bet.hand_count} × " if bet.hand_count != 1 else ""
-    return f"#{bet.number} {hands}{format_dollars(bet.amount)}{count}"
+    amount = format_dollars(bet.amount)
+    return f"#{bet.number} {hands}{amount}{count}{_format_side_bets(bet)}"
+
+
+def _summarize_bac_bet(bet: bac.Bet) -> str:
+    amount = format_dollars(bet.amount)
+    return f"#{bet.number} {amount} on {bet.side}{_format_side_bets(bet)}"
 
 
 def _summarize_turn(turn: blackjack.Turn) -> str:
@@ -117,6 +137,6 @@ SUMMARIZERS: dict[type, Callable[[Any], str]] = {
     blackjack.Turn: _summarize_turn,
     blackjack.Decision: lambda m: f"#{m.number} {m.move}",
     blackjack.Settled: _summarize_blackjack_result,
-    bac.Bet: lambda m: f"#{m.number} {format_dollars(m.amount)} on {m.side}",
+    bac.Bet: _summarize_bac_bet,
     bac.Settled: _summarize_bac_result,
 }

@@ -23,6 +23,7 @@ def print_verdict(verdict: tools.AuditResult, path: str) -> None:
             print_output(("The run failed: ", "bold red"), verdict.failure.description)
     else:
         net = format_dollars(verdict.net_cents, signed=True)
+        net += " on the main bets" * verdict.has_side_bets
         summary = f"all {totals} are valid, for a net of {net}."
         print_output(("OK: ", "bold green"), summary)
 

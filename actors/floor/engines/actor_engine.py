@@ -215,11 +215,7 @@ class RangeRecords:
             for i in range(config.terms.rules.seats)
         ]
         return [
-            (
-                score.bet,
-                score.won,
-                (*get_values(result, i), shoe, round, *seat_values[i]),
-            )
+            (score, (*get_values(result, i), shoe, round, *seat_values[i]))
             for shoe, results in self._results_by_shoe.items()
             if shoe <= last_shoe
             for round, result in enumerate(results, 1)

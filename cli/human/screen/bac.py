@@ -20,12 +20,13 @@ from upcard.cli.human.view import (
     render_winnings,
 )
 from upcard.protocol.bac.messages import Settled
-from upcard.protocol.bac.rules import SIDES, TIE
+from upcard.protocol.bac.rules import BANKER, SIDES, SUPER_6_PAYS, TIE
 from upcard.protocol.cards import Card
 from upcard.protocol.money import format_dollars
 
 MAX_TABLE_WIDTH = 90
 ROW_COUNT = 6
+EXCEPTIONS = {"ez": "3-card 7 push", "super-6": f"{SUPER_6_PAYS} on a 6"}
 SIDE_COLORS = {"player": "dodger_blue1", "banker": "red1", "tie": "green3"}
 
 
@@ -39,6 +40,7 @@ Grid = dict[tuple[int, int], Marker]
 
 
 class BacScreen(ScreenView, BacView):
+    _result: Optional[Settled]
     title = "Bac"
     min_panel_height = ROW_COUNT + 1
 
@@ -52,7 +54,6 @@ class BacScreen(ScreenView, BacView):
             TIE: rules.tie_pays,
             "banker": rules.banker_pays,
         }
-        self._result: Optional[Settled] = None
         self._cards: dict[str, list[Card]] = {}
 
     async def show_result(self, result: Settled) -> None:
@@ -63,14 +64,17 @@ class BacScreen(ScreenView, BacView):
             self._cards[side].append(card)
             self.status = [(f"{side.title()} gets the {card.full_name}.", "")]
             await self.show_deal_step()
-        outcome = format_bac_outcome(result.winner), "bold"
+        outcome = format_bac_outcome(result, self.rules), "bold"
         self.status = [outcome]
         if len(self.accounts) == 1:
             self.status.append(render_winnings(result.scores[min(self.accounts) - 1]))
         self.is_dealing = False
 
     def get_min_table_height(self) -> int:
-        return LARGE.height + 4 + max(self._label_height, 1)
+        # Side bets take the blank row below the payouts.
+        return (
+            LARGE.height + 4 + max(self._label_height, 1) - bool(self.terms.side_bets)
+        )
 
     def clear_table(self) -> None:
         super().clear_table()
@@ -79,7 +83,7 @@ class BacScreen(ScreenView, BacView):
     def list_bet_rows(self, seat: int) -> list[Alternatives]:
         if not (self._result and (bet := self.shown_seats[seat].bet_message)):
             return [[[]]] * 2
-        won = self._result.scores[seat - 1].won
+        won = self._result.scores[seat - 1].net
         net = render_net(won) if won else ("push", TABLE_TEXT)
         bets = [[(text, TABLE_TEXT)] for text in self.format_bet(bet)]
         return [bets, [[] if self.is_dealing else [net]]]
@@ -90,7 +94,7 @@ class BacScreen(ScreenView, BacView):
         if self._label_height:
             table, labels = table.split_top(table.height - self._label_height)
             self.draw_seat_labels(canvas, labels)
-        hands, bets = table.split_top(table.height - 2)
+        hands, bets = table.split_top(max(table.height - 2, LARGE.height + 2))
         result = self._result
         if result:
             for side, cell in zip(self._cards, hands.divide(2)):
@@ -99,6 +103,8 @@ class BacScreen(ScreenView, BacView):
             self.draw_introduction(canvas, region.split_top(bets.top - region.top)[0])
         for (side, payout), cell in zip(self._payouts.items(), bets.divide(3)):
             text = f"{side.title()} pays {payout}"
+            if side == BANKER and (note := EXCEPTIONS.get(self.rules.banker_exception)):
+                text = f"Banker {payout}, {note}"
             canvas.write_centered(cell.get_row(0), (text, TABLE_TEXT))
             if result and result.bet_on == side and not self._label_height:
                 text = f"your bet: {format_dollars(result.scores[0].bet)}"
@@ -118,6 +124,8 @@ class BacScreen(ScreenView, BacView):
             canvas.write_centered(region.get_row(LARGE.height + 1), (text, style))
 
     def draw_game_panel(self, canvas: Canvas, region: Region) -> None:
+        if region.height < self.min_panel_height:  # side bets have taken its rows
+            return
         winners = self.winners[:-1] if self.is_dealing else self.winners
         left, right = region.split_left(region.width * 2 // 5 + 1)
         content = draw_heading(canvas, left, "Bead plate")

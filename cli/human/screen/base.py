@@ -13,9 +13,9 @@ from upcard.cli.human.prompts import HelpLines, Prompt, StyledText
 from upcard.cli.human.screen.canvas import Canvas, Region, measure_text, truncate_cells
 from upcard.cli.human.screen.display import Display
 from upcard.cli.human.screen.message_log import MessageLog
-from upcard.cli.human.view import View, format_amount
+from upcard.cli.human.view import View, format_amount, format_side_score
 from upcard.cli.terminal import print_output
-from upcard.protocol.messages import Bet, BetRequest, Message
+from upcard.protocol.messages import Bet, BetRequest, Message, Settled
 from upcard.protocol.money import format_dollars
 from upcard.protocol.trace import Line
 
@@ -32,7 +32,9 @@ NUMBER_CHARACTERS = frozenset("0123456789.,$+-")
 MAX_NUMBER_LENGTH = 20
 FOOTER_HEIGHT = 3  # the status line, the prompt and the keys
 BANKROLL_PANEL_WIDTH = 31
-MIN_MESSAGE_PANEL_HEIGHT = 6
+MIN_PANEL_HEIGHT, MIN_MESSAGE_PANEL_HEIGHT = 3, 6
+#: Longer help hides the cards, unless the screen has rows for both.
+MAX_COMPACT_HELP_HEIGHT = 7
 BAR_CHARACTERS = " ▁▂▃▄▅▆▇█"
 
 
@@ -51,6 +53,7 @@ class ScreenView(View):
         self._revision = 0
         #: The seats of the round on the screen, which stays there during the next bets.
         self.shown_seats: dict[int, Any] = {}
+        self._result: Optional[Settled] = None
         self.introduction: Sequence[StyledText] = ()
         self.active_seat: Optional[int] = None
         self.prompt: Optional[Prompt] = None
@@ -202,8 +205,14 @@ class ScreenView(View):
         header, body = canvas.region.split_top(1)
         body, footer = body.split_top(body.height - FOOTER_HEIGHT)
         self._draw_header(canvas, header)
+        side_rows = [] if self._help_lines else self._list_side_bet_rows(body.width)
+        body, side_bets = body.split_top(body.height - len(side_rows))
+        for index, row in enumerate(side_rows):
+            canvas.write(side_bets.get_row(index), *row)
         panel_height = max(self.min_panel_height, min(body.height // 4, 10))
         extra_height = body.height - self.get_min_table_height()
+        if side_rows:
+            panel_height = max(0, min(panel_height, extra_height))
         message_height = 0
         if self._help_lines:
             panel_height = max(panel_height, len(self._help_lines))
@@ -214,14 +223,37 @@ class ScreenView(View):
         table, panels = body.split_top(body.height - panel_height - message_height)
         panels, messages = panels.split_top(panel_height)
         canvas.fill(table, TABLE_BACKGROUND)
-        self.draw_table(canvas, table)
+        if len(self._help_lines) <= max(extra_height, MAX_COMPACT_HELP_HEIGHT):
+            self.draw_table(canvas, table)
         if self._help_lines:
             self._draw_help(canvas, panels)
-        elif panel_height:
+        elif panel_height >= MIN_PANEL_HEIGHT:
             self._draw_panels(canvas, panels)
         if message_height:
             self._draw_messages(canvas, messages)
         self._draw_footer(canvas, footer.split_left(1)[1])
+
+    def _list_side_bet_rows(self, width: int) -> list[list[StyledText]]:
+        """Return each side bet's number and stake, and its state for the person."""
+        if not self.terms.side_bets:
+            return []
+        seat = self.active_seat or min(self.accounts)
+        states = dict.fromkeys(self.round.seats[seat].side_stakes, ("placed", "yellow"))
+        if self._result and self.shown_seats and not self.is_dealing:
+            states = {
+                each.name: (format_side_score(each), "green" if each.won > 0 else "red")
+                for each in self._result.scores[seat - 1].side_bets
+            }
+        rows: list[list[StyledText]] = [[]]
+        for number, each in enumerate(self.terms.side_bets, 1):
+            label = f" {each.name} {format_amount(each.stake)}"
+            parts = [(f" [{number}]", "bold cyan"), (label, "")]
+            if each.name in states:
+                parts += [(": ", ""), states[each.name]]
+            if rows[-1] and measure_text(rows[-1] + parts) > width:
+                rows.append([])
+            rows[-1] += [*parts, (" ", "")]
+        return rows
 
     def draw_introduction(self, canvas: Canvas, region: Region) -> None:
         is_later_round = self.terms.is_shared and self.round_count

@@ -44,6 +44,7 @@ OUTCOME_STYLES = {"win": WIN_STYLE, "natural": WIN_STYLE, "push": TABLE_TEXT}
 
 
 class BlackjackScreen(ScreenView, BlackjackView):
+    _result: Optional[Settled]
     title = "Blackjack"
     min_panel_height = 6
 
@@ -53,7 +54,6 @@ class BlackjackScreen(ScreenView, BlackjackView):
         self._label_height = 3 if self.terms.is_shared else 2
         self._dealer_cards: Sequence[Optional[Card]] = ()
         self._active_hand: Optional[tuple[int, int]] = None  # seat and position
-        self._result: Optional[Settled] = None
         self._count_text = ""
         self._advice: list[StyledText] = []
 
@@ -194,9 +194,10 @@ class BlackjackScreen(ScreenView, BlackjackView):
         if seat.is_insured:
             texts = [f"bet {bet}, insured", f"{bet} ins.", bet]
         amounts = [[(text, TABLE_TEXT)] for text in texts]
-        if self._result and (won := self._result.scores[number - 1].won):
+        if self._result and (won := self._result.scores[number - 1].net):
             net = render_net(won)
-            amounts = [[(f"{texts[0]}: ", TABLE_TEXT), net], [net]]
+            label = texts[0] + " and side bets" * bool(seat.side_stakes)
+            amounts = [[(f"{label}: ", TABLE_TEXT), net], [net]]
         return [amounts]
 
 

@@ -308,3 +308,13 @@ def test_server_trace_has_each_tables_names_and_funds(page, upcard):
         r"table (\d)", upcard("trace diagram t --table 1-2 --round 1-2").out
     )
     assert tables == ["1", "1", "2", "2"]
+
+
+def test_side_bets_are_in_the_seat_and_its_funds(page, upcard):
+    line = "play blackjack --side-bet 21+3=2 --cards 'TS 7S 9S TD' --hands 1 --trace t"
+    upcard(line, "1", "s")
+    page.open_trace()
+    page.press_keys(Keys.END)
+    facts = " ".join(page.get_text("#actor-player1 .heading").split())
+    assert "funds $111.00 bet $3.00 won +$11.00" in facts
+    assert "21+3 flush +$10.00" in facts
