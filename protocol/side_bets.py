@@ -6,8 +6,9 @@ tabulate it, because its parameters name the facts of the round that it reads.
 
 import inspect
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any, Optional
 
 from msgspec import Struct
@@ -26,16 +27,28 @@ NAME_PATTERN = re.compile("[a-z0-9][a-z0-9+-]{0,39}")
 #: Returns the category that pays, or None.
 Categorizer = Callable[..., Optional[str]]
 
+#: By fact, its values: a range, `(False, True)` or `FULL_DECK`.
+FactDomains = Mapping[str, Sequence[object]]
+
 
 @dataclass(frozen=True)
 class SideBetKind:
-    """`facts` are the parameters of `categorize`. `pays` are the default payouts."""
+    """`facts` are the parameters of `categorize`. `pays` are the default payouts.
+
+    `domains` has the possible values of every fact of the game.
+    """
 
     game: str
     name: str
     categorize: Categorizer
     facts: tuple[str, ...]
     pays: Mapping[str, object]
+    domains: FactDomains
+
+    @property
+    def table_size(self) -> int:
+        """The number of combinations of the values of `facts`."""
+        return prod(len(self.domains[fact]) for fact in self.facts)
 
     def get_category(self, facts: Mapping[str, object]) -> str:
         category = self.categorize(*[facts[name] for name in self.facts])
@@ -50,7 +63,7 @@ KINDS: dict[str, dict[str, SideBetKind]] = {}
 
 
 def define_side_bet(
-    game: str, known_facts: Collection[str], name: str, pays: Mapping[str, object]
+    game: str, known_facts: FactDomains, name: str, pays: Mapping[str, object]
 ) -> Callable[[Categorizer], Categorizer]:
     """Return a decorator that makes a function the side bet `name` of `game`."""
 
@@ -64,7 +77,7 @@ def define_side_bet(
                 raise InputError(f"{quote_value(text)} cannot name a bet or a category")
         if not 1 <= len(pays) <= MAX_CATEGORIES:
             raise InputError(f"must have 1 to {MAX_CATEGORIES} categories", "pays")
-        kind = SideBetKind(game, name, function, facts, dict(pays))
+        kind = SideBetKind(game, name, function, facts, dict(pays), known_facts)
         KINDS.setdefault(game, {})[name] = kind
         return function
 
@@ -87,6 +100,11 @@ def parse_side_payout(value: object) -> str:
     if re.fullmatch(r"[1-9]\d{0,4}(:1)?", str(value), re.ASCII):
         return f"{str(value).removesuffix(':1')}:1"
     return parse_ratio(value)
+
+
+def reaches_trigger(trigger: int, half_count: int, unseen_count: int) -> bool:
+    """Return whether the true count is at least `trigger`. Both engines use this."""
+    return 26 * half_count >= trigger * unseen_count
 
 
 class SideScore(Struct, frozen=True, gc=False):
@@ -126,7 +144,8 @@ class SideBet(Struct, frozen=True, omit_defaults=True):
 
     def is_offered(self, half_count: int, unseen_count: int) -> bool:
         """`half_count` is the sum of the `half_tags` of the cards seen in this shoe."""
-        return self.trigger is None or 26 * half_count >= self.trigger * unseen_count
+        trigger = self.trigger
+        return trigger is None or reaches_trigger(trigger, half_count, unseen_count)
 
     def validate(self) -> None:
         if [category for category, _ in self.pays] != list(self.kind.pays):

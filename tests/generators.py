@@ -16,7 +16,9 @@ from upcard.actors.strategy.counting.system import (
     CountingSystem,
     CountMethod,
 )
+from upcard.actors.strategy.side_bets import resolve_side_bets
 from upcard.protocol.cards import FULL_DECK
+from upcard.protocol.side_bets import KINDS, SideBet
 from upcard.protocol.terms import MAX_SEATS, MAX_SEED
 
 seeds = st.integers(0, MAX_SEED)
@@ -54,8 +56,16 @@ def blackjack_rules(seats=st.integers(1, 7)):
     )
 
 
+def create_bac_rules(banker_exception, third_cards, **settings):
+    third_cards |= banker_exception == "ez"
+    return bac.rules(
+        banker_exception=banker_exception, third_cards=third_cards, **settings
+    )
+
+
 bac_rules = st.builds(
-    bac.rules,
+    create_bac_rules,
+    banker_exception=st.sampled_from(["none", "ez", "super-6"]),
     **shoe_settings,
     third_cards=st.booleans(),
     player_pays=payout_ratios,
@@ -63,6 +73,24 @@ bac_rules = st.builds(
     tie_pays=payout_ratios,
     on_tie=st.sampled_from(["lose", "push"]),
 )
+
+
+#: The built-in side bets, by game. Tests define others.
+SIDE_BET_NAMES = {game: list(kinds) for game, kinds in KINDS.items()}
+
+
+@st.composite
+def side_bets(draw, rules):
+    """Generate one to four side bets of `rules`, some with a count and a trigger."""
+    names = st.sampled_from(SIDE_BET_NAMES[rules.game])
+    half_tags = st.tuples(*[st.integers(-4, 4)] * 10)
+    counts = st.just((None, ())) | st.tuples(st.integers(-2, 2), half_tags)
+    bets = []
+    for name in draw(st.lists(names, min_size=1, max_size=4, unique=True)):
+        (bet,) = resolve_side_bets(rules, [name])
+        stake = draw(st.sampled_from([100, 135, 500]))
+        bets.append(SideBet(rules.game, name, stake, bet.pays, *draw(counts)))
+    return bets
 
 
 def create_random_chart(seed):

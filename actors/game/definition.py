@@ -70,15 +70,16 @@ class GameKernel(Protocol):
     """A game's compiled loop, with the lookup tables for one run."""
 
     def play_shoes(
-        self, first_shoe: int, max_hands: int, shoe_totals: "np.ndarray"
+        self, first_shoe: int, max_hands: int, shoe_totals: "np.ndarray", side_bets: Any
     ) -> Counter[Score]:
         """Play one shoe for each column of `shoe_totals`, and fill in that column.
 
         Returns the number of occurrences of each Score that the Dealer would send.
         `max_hands` limits the hand count; it is supported only for a single shoe.
+        `side_bets` is None, or a `kernels.side_bets.KernelSideBets` for their results.
         """
 
-    def play_sessions(self, bankroll: Any) -> None:
+    def play_sessions(self, bankroll: Any, side_bets: Any) -> None:
         """Play each session of `bankroll`, a `kernels.bankroll.Bankroll`."""
 
 

@@ -4,7 +4,7 @@ A kernel plays a round without checking how many cards are ready, that is, in th
 final order. If the round read past them, the kernel calls `extend_shoe` and replays it.
 """
 
-from typing import NamedTuple, Optional
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,13 +20,21 @@ from upcard.actors.shuffling.splitmix import (
     shuffle_range,
     swap_two_cards,
 )
-from upcard.protocol.cards import FULL_DECK, Card
+from upcard.protocol.cards import FULL_DECK
 from upcard.protocol.terms import Terms
 
 #: Fits a shoe, its refills and the longest round read past them. A power of two would
 #: map adjacent buffers to the same CPU cache sets.
 CARD_BUFFER_SIZE = 2496
 DECK_SIZE = len(FULL_DECK)
+
+#: A card's byte has its pips in these bits. The rest distinguish cards of equal pips,
+#: for counts and side bets.
+PIPS_MASK = 15
+CARD_BYTES = {
+    card: card.pips + 16 * sum(other.pips == card.pips for other in FULL_DECK[:index])
+    for index, card in enumerate(FULL_DECK)
+}
 
 #: The number of shoes that are processed together, to overlap their memory accesses.
 INTERLEAVE_COUNT = 8
@@ -45,14 +53,16 @@ class ShoeConfig(NamedTuple):
     prefix_length: int
 
 
-def create_shoe_config(
-    terms: Terms, card_bytes: Optional[dict[Card, int]] = None
-) -> ShoeConfig:
-    """Return the shoe of `terms`. Each card is its `card_bytes` value, or its pips."""
+def create_shoe_config(terms: Terms, is_counted: bool = False) -> ShoeConfig:
+    """Return the shoe of `terms`.
+
+    Each card is its pips, or its `CARD_BYTES` value for a counter or side bets.
+    """
     rules = terms.rules
     cut = rules.shoe_size - rules.reshuffle_below
     prefix_length = min(rules.shoe_size, 2 * (cut // 2 + 2 * rules.seats + 2))
-    deck = [card_bytes[card] if card_bytes else card.pips for card in FULL_DECK]
+    has_identity = is_counted or terms.side_bets
+    deck = [CARD_BYTES[card] if has_identity else card.pips for card in FULL_DECK]
     cards = np.array(deck * rules.decks, np.uint8)
     return ShoeConfig(terms.seed, cards, cut, prefix_length)
 

@@ -28,6 +28,9 @@ from upcard.protocol.terms import (
 #: A built-in strategy or its name, a Player class, a bot, or None for the default.
 AnyPlayer = Union[None, str, PlayerFactory, PlayerSpec]
 
+#: The compiled engine calls a side bet's function once for each element of its table.
+MAX_SIDE_BET_TABLE_SIZE = 2**20
+
 
 @dataclass(frozen=True)
 class ClassSpec(PlayerSpec):
@@ -120,7 +123,11 @@ class RunConfig:
             "run a custom player or bot": self.is_user_code,
             "vary the bet by a progression": self.player.progression != "flat"
             and self.terms.bankroll is None,
-            "play side bets": bool(self.terms.side_bets),
+            **{
+                f"tabulate the side bet {each.name}": True
+                for each in self.terms.side_bets
+                if each.kind.table_size > MAX_SIDE_BET_TABLE_SIZE
+            },
             "shuffle with ran2": self.terms.rng == "ran2",
             "stack the shoe": bool(self.terms.cards),
         }

@@ -3,15 +3,20 @@
 from functools import partial
 from typing import Optional
 
-from upcard.protocol.cards import Card
-from upcard.protocol.side_bets import define_side_bet
+from upcard.protocol.cards import FULL_DECK, Card
+from upcard.protocol.side_bets import FactDomains, define_side_bet
 
 #: Each hand's final value, and its number of cards.
 RESULT_FACTS = ("player", "banker", "player_card_count", "banker_card_count")
 #: Each hand's first two cards.
 CARD_FACTS = ("player_first", "player_second", "banker_first", "banker_second")
 
-side_bet = partial(define_side_bet, "bac", RESULT_FACTS + CARD_FACTS)
+FACT_DOMAINS: FactDomains = {
+    **dict(zip(RESULT_FACTS, [range(10), range(10), range(2, 4), range(2, 4)])),
+    **dict.fromkeys(CARD_FACTS, FULL_DECK),
+}
+
+side_bet = partial(define_side_bet, "bac", FACT_DOMAINS)
 
 #: The default payout of the `tie` bet, which is that of the rules.
 TIE_PAYS = "tie_pays"

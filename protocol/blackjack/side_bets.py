@@ -4,17 +4,22 @@ from functools import partial
 from typing import Optional
 
 from upcard.protocol.blackjack.hand import Hand
-from upcard.protocol.cards import RANKS, Card
-from upcard.protocol.side_bets import define_side_bet
+from upcard.protocol.cards import FULL_DECK, RANKS, Card
+from upcard.protocol.side_bets import FactDomains, define_side_bet
 
 #: The dealer finishes the hand while a bet that reads one of these is placed.
 FINAL_HAND_FACTS = ("dealer_bust", "dealer_card_count")
 #: A seat's initial two cards, and the dealer's face-up one.
 CARD_FACTS = ("first", "second", "upcard")
-FACTS = (*CARD_FACTS, "dealer_natural", *FINAL_HAND_FACTS)
 
 #: `dealer_card_count` is at most this.
 MAX_DEALER_CARD_COUNT = 8
+
+FACTS: FactDomains = {
+    **dict.fromkeys(CARD_FACTS, FULL_DECK),
+    **dict.fromkeys(("dealer_natural", "dealer_bust"), (False, True)),
+    "dealer_card_count": range(2, MAX_DEALER_CARD_COUNT + 1),
+}
 
 side_bet = partial(define_side_bet, "blackjack", FACTS)
 

@@ -14,22 +14,14 @@ from numpy import uint64
 
 from upcard.actors.blackjack.counting_player import CountingPlan
 from upcard.actors.kernels.compiler import inline_kernel_function, kernel_function
-from upcard.actors.kernels.shoe import CARD_BUFFER_SIZE
+from upcard.actors.kernels.shoe import CARD_BUFFER_SIZE, CARD_BYTES
 from upcard.actors.strategy.counting.counter import compute_count
-from upcard.protocol.cards import FULL_DECK, Card
+from upcard.protocol.cards import Card
 from upcard.protocol.messages import MAX_TRUE_COUNT
 
 kernel_function(compute_count)
 
 LEVEL_COUNT = 2 * MAX_TRUE_COUNT + 1
-
-#: A card's byte has its pips in these bits. The rest distinguish cards of equal pips,
-#: which may have different tags.
-PIPS_MASK = 15
-CARD_BYTES = {
-    card: card.pips + 16 * sum(other.pips == card.pips for other in FULL_DECK[:index])
-    for index, card in enumerate(FULL_DECK)
-}
 
 #: Above any number of cards seen. A power of two would cause CPU cache conflicts.
 KEY_STRIDE = 448

@@ -136,6 +136,7 @@ def play_interleaved_shoes(
             seat_state,
             outcome_counts,
             None,
+            None,
         )
         shoe_totals[NET, slot] += net
         shoe_totals[HANDS, slot] += hand_count

@@ -1,7 +1,7 @@
 """The blackjack kernel's entry points.
 
-A single seat without counting or a bankroll uses the interleaved automaton. Other
-configurations play one shoe at a time with `play_rounds`.
+A single seat without counting, side bets or a bankroll uses the interleaved automaton.
+Other configurations play one shoe at a time with `play_rounds`.
 """
 
 from collections import Counter
@@ -13,7 +13,6 @@ import numpy as np
 
 from upcard.actors.blackjack.kernels.automaton import build_automaton
 from upcard.actors.blackjack.kernels.counting import (
-    CARD_BYTES,
     KernelCounter,
     copy_buffers,
     create_kernel_counter,
@@ -47,6 +46,7 @@ from upcard.actors.kernels.shoe import (
     start_shoe,
     start_shoes,
 )
+from upcard.actors.kernels.side_bets import KernelSideBets, record_shoe
 from upcard.actors.results.tally import HANDS, NET, WAGERED
 from upcard.protocol.blackjack.rules import Rules, merge_scores
 from upcard.protocol.messages import Score
@@ -67,6 +67,7 @@ def run_shoes(
     shoe_totals: np.ndarray,
     outcome_counts: np.ndarray,
     merged_rounds: Optional[np.ndarray],
+    side_bets: Optional[KernelSideBets],
 ) -> int:
     """Play one shoe for each column of `shoe_totals`, and return how many were played.
 
@@ -108,7 +109,10 @@ def run_shoes(
             seat_state,
             outcome_counts,
             merged_rounds,
+            side_bets,
         )
+        if side_bets is not None:
+            record_shoe(side_bets, shoe_number)
         shoe_totals[NET, column] = net
         shoe_totals[WAGERED, column] = wagered
         shoe_totals[HANDS, column] = hand_count
@@ -127,6 +131,7 @@ def run_sessions(
     counting: Optional[KernelCounter],
     bankroll: Bankroll,
     seat_state: np.ndarray,
+    side_bets: Optional[KernelSideBets],
 ) -> None:
     """Play each session of `bankroll` to its ending."""
     for session, shoe_number in enumerate(bankroll.first_shoes):
@@ -146,6 +151,7 @@ def run_sessions(
                 seat_state,
                 None,
                 None,
+                side_bets,
             )
             shoe_number += 1
 
@@ -158,7 +164,7 @@ class BlackjackKernel:
     ) -> None:
         rules, plan = terms.rules, strategy.plan
         assert isinstance(rules, Rules)
-        self.shoe_config = create_shoe_config(terms, CARD_BYTES if plan else None)
+        self.shoe_config = create_shoe_config(terms, is_counted=bool(plan))
         self.tables = build_lookup_tables(terms, strategy, other_players)
         self.counting = create_kernel_counter(plan) if plan else None
         self.seat_count = rules.seats
@@ -167,11 +173,19 @@ class BlackjackKernel:
         bets = self.tables.bet.tolist()
         self.decode_score = cache(partial(decode_score, rules, bets))
         self.automaton = None
-        if rules.seats == 1 and not plan and terms.bankroll is None:
+        if (
+            rules.seats == 1
+            and not (plan or terms.side_bets)
+            and terms.bankroll is None
+        ):
             self.automaton = build_automaton(self.tables, self.decode_score)
 
     def play_shoes(
-        self, first_shoe: int, max_hands: int, shoe_totals: np.ndarray
+        self,
+        first_shoe: int,
+        max_hands: int,
+        shoe_totals: np.ndarray,
+        side_bets: Optional[KernelSideBets],
     ) -> Counter[Score]:
         outcome_counts = np.zeros_like(self.tables.won)
         interleaved = None
@@ -198,6 +212,7 @@ class BlackjackKernel:
                 remaining_totals,
                 outcome_counts,
                 merged_rounds,
+                side_bets,
             )
             shoe_totals[:, played_count:] = remaining_totals
             played_count += shoe_count
@@ -217,7 +232,9 @@ class BlackjackKernel:
             ]
             scores[merge_scores(hand_scores)] += count
 
-    def play_sessions(self, bankroll: Bankroll) -> None:
+    def play_sessions(
+        self, bankroll: Bankroll, side_bets: Optional[KernelSideBets]
+    ) -> None:
         run_sessions(
             self.tables,
             self.shoe_config,
@@ -226,6 +243,7 @@ class BlackjackKernel:
             copy_buffers(self.counting),
             bankroll,
             _allocate_seat_state(),
+            side_bets,
         )
 
 

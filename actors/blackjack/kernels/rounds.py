@@ -10,7 +10,6 @@ from numpy import uint64
 
 from upcard.actors.blackjack.kernels.counting import (
     LEVEL_COUNT,
-    PIPS_MASK,
     KernelCounter,
     extend_keys,
     get_level,
@@ -42,10 +41,18 @@ from upcard.actors.kernels.bankroll import (
     settle_round,
 )
 from upcard.actors.kernels.compiler import kernel_function, large_kernel_function
-from upcard.actors.kernels.shoe import ShoeConfig, extend_shoe
+from upcard.actors.kernels.shoe import PIPS_MASK, ShoeConfig, extend_shoe
+from upcard.actors.kernels.side_bets import (
+    KernelSideBets,
+    compute_offers,
+    fit_side_bets,
+    get_card_fact,
+    settle_side_bets,
+)
 from upcard.actors.strategy.counting.ramp import fit_bet
 from upcard.actors.strategy.hand_states import AFTER_SPLIT, SURRENDERED, UNSPLIT
 from upcard.protocol.blackjack.rules import compute_insurance_winnings, halve_bet
+from upcard.protocol.blackjack.side_bets import MAX_DEALER_CARD_COUNT
 
 kernel_function(fit_bet)
 kernel_function(halve_bet)
@@ -83,6 +90,7 @@ def play_rounds(
     seat_state: np.ndarray,
     outcome_counts: Optional[np.ndarray],
     merged_rounds: Optional[np.ndarray],
+    side_bets: Optional[KernelSideBets],
 ) -> tuple[int, int, int, int, int]:
     """Play rounds from card index `start` until the cut or `max_hands` hands.
 
@@ -102,6 +110,8 @@ def play_rounds(
     is_watching = True
     if counting is not None:
         extend_keys(counting, cards, start, shuffled_count, np.int64(0))
+    if side_bets is not None:
+        compute_offers(side_bets, shoe_config, cards)
     while start <= shoe_config.cut and hands_played < max_hands:
         # The bet, which is on each of `own_seat_count` seats.
         bet_row, own_seat_count, available_cents = 0, 1, 0
@@ -122,6 +132,13 @@ def play_rounds(
             bet, own_seat_count = fit_bet(bet, own_seat_count, balance)
             available_cents = balance - bet * own_seat_count
         seat_count = player_count + own_seat_count - 1
+        side_mask = 0  # the side bets of each scored seat
+        if side_bets is not None:
+            side_mask = np.int64(side_bets.offers[uint64(start)]) if bet else 0
+            if bankroll is not None:
+                side_mask, available_cents = fit_side_bets(
+                    side_bets, side_mask, available_cents
+                )
 
         # The deal.
         upcard = np.int64(cards[uint64(start + seat_count)]) & PIPS_MASK
@@ -160,7 +177,7 @@ def play_rounds(
                         available_cents -= halve_bet(bet)
 
         # Each seat plays.
-        dealer_must_play = 0
+        dealer_must_play = np.int64(side_mask & tables.final_hand_mask != 0)
         for seat in range(seat_count):
             one_card_state = add_card(next_state, 0, cards, start + seat)
             second_index = start + seat_count + 1 + seat
@@ -221,6 +238,7 @@ def play_rounds(
         if not tables.deals_hole_card:
             dealer = add_card(next_state, dealer, cards, card_index)
             card_index += 1
+        first_draw_index = card_index
         # Whether the dealer draws is unpredictable, so the first draws do not branch.
         final_state, draw_count = dealer, 0
         for index in range(BRANCH_FREE_DRAW_COUNT):
@@ -266,6 +284,18 @@ def play_rounds(
                 code = np.int64(tables.split_code[uint64(bets)])
             if tables.limits_loss[uint64(dealer)]:
                 code = code % BET_MULTIPLIER + BET_MULTIPLIER
+            if side_bets is not None:
+                facts = (
+                    get_card_fact(cards, start + seat),
+                    get_card_fact(cards, start + seat_count + 1 + seat),
+                    get_card_fact(cards, start + seat_count),
+                    np.int64(tables.natural[uint64(dealer)]),
+                    np.int64(tables.bust[uint64(dealer)]),
+                    min(2 + card_index - first_draw_index, MAX_DEALER_CARD_COUNT),
+                )
+                side_net = settle_side_bets(side_bets, side_mask, facts)
+                if bankroll is not None:
+                    bankroll.states[session, BALANCE] += side_net
             is_insured = insured_mask >> seat & 1
             if bankroll is not None:
                 outcome, stake = code % BET_MULTIPLIER, code // BET_MULTIPLIER * bet

@@ -16,11 +16,13 @@ import numpy as np
 from upcard.actors.blackjack.kernels.counting import LEVEL_COUNT, list_bets
 from upcard.actors.blackjack.strategies import Strategy
 from upcard.actors.kernels.bankroll import tabulate_payout_rates
+from upcard.actors.kernels.side_bets import compute_reader_mask
 from upcard.actors.strategy.charts.chart import Chart
 from upcard.actors.strategy.hand_states import HandStates
 from upcard.protocol.blackjack import rules as blackjack_rules
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import MOVES, OUTCOMES, Rules, get_split_outcome
+from upcard.protocol.blackjack.side_bets import FINAL_HAND_FACTS
 from upcard.protocol.cards import CARD_BY_PIPS, Card
 from upcard.protocol.messages import MAX_TRUE_COUNT, Score
 from upcard.protocol.money import DOLLAR
@@ -56,6 +58,7 @@ class LookupTables(NamedTuple):
 
     next_state: np.ndarray  # [state, pips]
     natural: np.ndarray  # [state]
+    bust: np.ndarray  # [state]
     next_dealer_state: np.ndarray  # [state, pips]: unchanged if the dealer stands
     dealer_hits: np.ndarray  # [state]
     limits_loss: np.ndarray  # [dealer state]
@@ -74,6 +77,7 @@ class LookupTables(NamedTuple):
     level_count: int
     peeks: bool
     deals_hole_card: bool
+    final_hand_mask: int  # the side bets for which the dealer finishes the hand
 
 
 def _pad_and_flatten(
@@ -186,6 +190,7 @@ def build_lookup_tables(
         next_state=_pad_and_flatten(next_state, STATE_COUNT, PIPS_COUNT),
         next_dealer_state=_pad_and_flatten(next_dealer_state, STATE_COUNT, PIPS_COUNT),
         natural=_pad_and_flatten([hand.natural for hand in hands]),
+        bust=_pad_and_flatten([hand.bust for hand in hands]),
         dealer_hits=_pad_and_flatten(dealer_hits),
         limits_loss=_pad_and_flatten([rules.limits_loss(hand) for hand in hands]),
         requires_dealer_play=_pad_and_flatten(requires_dealer_play, STATE_COUNT),
@@ -216,4 +221,5 @@ def build_lookup_tables(
         level_count=len(charts),
         peeks=rules.hole_card == "peek",
         deals_hole_card=rules.hole_card != "none",
+        final_hand_mask=compute_reader_mask(terms.side_bets, FINAL_HAND_FACTS),
     )

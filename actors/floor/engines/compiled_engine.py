@@ -30,9 +30,11 @@ from upcard.actors.kernels.bankroll import (
     WAGERED_CENTS,
     create_bankroll,
 )
+from upcard.actors.kernels.side_bets import SideBetTables
 from upcard.actors.results.tally import Moments, Tally
 from upcard.actors.runtime.garbage_collection import defer_garbage_collection
 from upcard.actors.runtime.tasks import run_in_thread
+from upcard.protocol.messages import Score
 from upcard.protocol.terms import MAX_HANDS, Terms
 
 T = TypeVar("T")
@@ -81,6 +83,10 @@ class KernelJob(Generic[T]):
         assert create_kernel
         return create_kernel(self.terms, self.players)
 
+    @cached_property
+    def side_bet_tables(self) -> Optional[SideBetTables]:
+        return SideBetTables(self.terms) if self.terms.side_bets else None
+
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Worker[T]]:
         async def worker(shoe_range: ShoeRange) -> T:
@@ -115,17 +121,31 @@ class CompiledEngine(KernelJob[ShoeBatch]):
 
     def _play_range(self, shoe_range: ShoeRange) -> ShoeBatch:
         shoe_totals = np.zeros((3, shoe_range.count), np.int64)
+        tables, first_shoe = self.side_bet_tables, shoe_range.first
+        side_bets = tables and tables.allocate_buffers(first_shoe, shoe_range.count)
         scores = self.kernel.play_shoes(
-            shoe_range.first, shoe_range.max_hands or MAX_HANDS, shoe_totals
+            first_shoe, shoe_range.max_hands or MAX_HANDS, shoe_totals, side_bets
         )
-        if self.terms.rules.max_hands_per_shoe == 1:
-            # Each shoe's totals are those of its score, and few scores are distinct.
-            rows = np.array([(score.won, score.bet, 1) for score in scores], np.int64).T
-            moments = Moments.from_rows(rows, np.array([*scores.values()], np.int64))
-        else:
-            moments = Moments.from_rows(shoe_totals)
-        tally = Tally(scores, moments)
-        return ShoeBatch(tally, shoe_totals if self.keep_shoe_totals else None)
+        side_bet_tallies: list[Tally] = []
+        if tables and side_bets:
+            side_scores = tables.count_scores(side_bets)
+            side_bet_tallies += map(
+                self._tally_shoes, side_scores, side_bets.shoe_totals
+            )
+        return ShoeBatch(
+            self._tally_shoes(scores, shoe_totals),
+            shoe_totals if self.keep_shoe_totals else None,
+            side_bet_tallies=side_bet_tallies,
+        )
+
+    def _tally_shoes(self, scores: Counter[Score], shoe_totals: np.ndarray) -> Tally:
+        if self.terms.rules.max_hands_per_shoe > 1:
+            return Tally(scores, Moments.from_rows(shoe_totals))
+        # A shoe's totals are those of its score, if any, and few scores are distinct.
+        rows = [(0, 0, 0), *((score.won, score.bet, 1) for score in scores)]
+        counts = [shoe_totals.shape[1] - scores.total(), *scores.values()]
+        arrays = np.array(rows, np.int64).T, np.array(counts, np.int64)
+        return Tally(scores, Moments.from_rows(*arrays))
 
 
 @dataclass(frozen=True)
@@ -168,7 +188,11 @@ class CompiledSessionJob(KernelJob[SessionBatch]):
         """Return the final state of each session in `numbers`."""
         first_shoes = get_first_shoe(numbers.astype(np.int64))
         bankroll = create_bankroll(self.terms, self.strategy, first_shoes, history)
-        self.kernel.play_sessions(bankroll)
+        tables = self.side_bet_tables
+        side_bets = tables and tables.allocate_buffers(0, 0)
+        self.kernel.play_sessions(bankroll, side_bets)
+        if tables and side_bets:
+            tables.raise_failure(side_bets)
         return bankroll.states
 
 

@@ -5,6 +5,8 @@ tests/benchmarks/engines.py runs the property tests with many more examples.
 import os
 from dataclasses import replace
 from fractions import Fraction
+from math import sqrt
+from statistics import mean, stdev
 
 import numba
 import pytest
@@ -17,8 +19,9 @@ from generators import (
     create_random_chart,
     create_random_system,
     seeds,
+    side_bets,
 )
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from upcard.actors import bac, blackjack
@@ -32,6 +35,8 @@ from upcard.actors.strategy.charts.chart import CELL_BY_CODE, Chart, iterate_cel
 from upcard.actors.strategy.counting.system import TRUE_COUNTS, CountMethod
 from upcard.protocol.bac.rules import SIDES
 from upcard.protocol.errors import InputError
+from upcard.protocol.money import DOLLAR
+from upcard.protocol.side_bets import KINDS
 
 bets = st.sampled_from([100, 101, 735, 10**8])
 property_settings = settings(max_examples=int(os.getenv("UPCARD_TEST_EXAMPLES", 25)))
@@ -51,6 +56,8 @@ def assert_engines_match(rules, player, **options):
     )
     assert (actors.engine, compiled.engine) == ("actors", "compiled")
     assert actors.tally == compiled.tally
+    assert actors.side_bet_tallies == compiled.side_bet_tallies
+    assert len(compiled.side_bet_tallies) == len(options.get("side_bets", ()))
 
 
 def compute_hand_count(rules):
@@ -148,6 +155,101 @@ def test_sessions_match_for_random_bac_rules(rules, side, stakes, options):
     assert_sessions_match(rules, side, stakes=stakes, **options)
 
 
+@st.composite
+def side_bet_runs(draw, kind):
+    """Generate the rules, the player and the side bets of a run."""
+    if kind == "bac":
+        rules, player = draw(bac_rules), draw(st.sampled_from(SIDES))
+    elif kind == "chart":
+        rules = draw(blackjack_rules(st.just(1) | st.integers(2, 7)))
+        player = blackjack.Strategy("", chart=draw(charts))
+    else:
+        rules = draw(blackjack_rules(st.just(1)))
+        player = draw(counters(rules, st.just(1)))
+        assume(player.ramp.max_hand_count == 1)
+    return rules, player, draw(side_bets(rules))
+
+
+@pytest.mark.parametrize("kind", ["bac", "chart", "counter"])
+@given(data=st.data(), seed=seeds)
+@property_settings
+def test_engines_match_for_random_side_bets(kind, data, seed):
+    rules, player, offers = data.draw(side_bet_runs(kind))
+    hands = min(1003, compute_hand_count(rules))
+    assert_engines_match(
+        rules, player, hands=hands, seed=seed, bet=101, side_bets=offers
+    )
+
+
+@pytest.mark.parametrize("kind", ["bac", "chart", "counter"])
+@given(data=st.data(), options=session_options)
+@property_settings
+def test_sessions_match_for_random_side_bets(kind, data, options):
+    rules, player, offers = data.draw(side_bet_runs(kind))
+    stakes = "flat" if kind == "counter" else data.draw(progressions)
+    assert_sessions_match(rules, player, stakes=stakes, side_bets=offers, **options)
+
+
+def test_dragon_7_count_reproduces_published_figures(tmp_path):
+    path = tmp_path / "dragon.toml"
+    tags = "A=0 2=0 3=0 4=-1 5=-1 6=-1 7=-1 8=2 9=2 10=0".replace(" ", "\n")
+    path.write_text(f'bet = "dragon-7"\ntrigger = 4\n[tags]\n{tags}\n')
+    rules = bac.rules("ez", decks=8, reshuffle_below=14)
+    options = {"side_bets": [path], "crew": Crew("compiled", workers=1)}
+    # Equal batches are independent, so their spread gives each standard error.
+    batches = []
+    for seed in range(40):
+        result = simulate(rules, "banker", hands=10**6, seed=seed, **options)
+        (tally,) = result.side_bet_tallies
+        units_per_100 = 100 * tally.net / DOLLAR / result.tally.hands
+        batches.append((tally.hands / result.tally.hands, tally.mean, units_per_100))
+    for values, expected in zip(zip(*batches), (0.09305, 0.0825, 0.768)):
+        std_error = stdev(values) / sqrt(len(values))
+        assert std_error < expected / 10
+        assert mean(values) == pytest.approx(expected, abs=4 * std_error)
+
+
+@pytest.fixture
+def define_bac_bet(monkeypatch):
+    """Return a decorator that defines the side bet `custom`, for one test."""
+    monkeypatch.setitem(KINDS, "bac", dict(KINDS["bac"]))
+    return bac.side_bet("custom", {"win": 5})
+
+
+def test_side_bet_may_fail_for_impossible_facts(define_bac_bet):
+    @define_bac_bet
+    def categorize_natural(player, banker, player_card_count, banker_card_count):
+        is_natural = player >= 8 and player_card_count == 2
+        assert not (is_natural and banker_card_count == 3)
+        return "win" if is_natural and player > banker else None
+
+    options = {"hands": 1000, "seed": 1, "side_bets": ["custom"]}
+    assert_engines_match(bac.rules("ez"), "banker", **options)
+
+
+@pytest.mark.parametrize("run", [simulate, sessions])
+def test_side_bet_failure_in_played_round_is_raised(run, define_bac_bet):
+    define_bac_bet(lambda player: "nine" if player == 9 else None)
+    with pytest.raises(InputError, match="custom returned .nine., which has no payout"):
+        run(
+            bac.rules("ez"),
+            "banker",
+            side_bets=["custom"],
+            crew=Crew("compiled", workers=1),
+        )
+
+
+def test_side_bet_with_large_table_requires_actor_engine(define_bac_bet):
+    @define_bac_bet
+    def categorize_cards(player_first, player_second, banker_first, banker_second):
+        return None
+
+    options = {"rules": bac.rules("ez"), "side_bets": ["custom"]}
+    with pytest.raises(InputError, match="cannot tabulate the side bet custom"):
+        simulate(crew=Crew("compiled"), **options)
+    assert get_selected_engine(hands=10**9, **options) == "actors"
+
+
 @pytest.mark.parametrize("preset", ["ez", "super-6"])
 def test_engines_match_for_banker_exceptions(preset):
     rules, options = bac.rules(preset), {"seed": 1, "bet": 101}
@@ -188,6 +290,9 @@ def test_engines_match_when_shoe_runs_out(penetration, seats, is_counting, monke
         player = replace(player, system=system, decks=1, spots=seats)
         monkeypatch.setattr(RandomSystem, "build_charts", build_alternating_charts)
     assert_engines_match(rules, player, hands=2500, seed=1)
+    if not (is_counting and seats > 1):  # a counter of several hands has no side bets
+        offers = ["buster", "lucky-ladies"]
+        assert_engines_match(rules, player, hands=2500, seed=1, side_bets=offers)
 
 
 @pytest.mark.parametrize(
