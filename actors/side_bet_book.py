@@ -1,8 +1,9 @@
 """The Dealer's account of side bets: its offers, those placed, and their results."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Optional, TypeVar
 
+from upcard.protocol.cards import Card
 from upcard.protocol.messages import Bet, Settled
 from upcard.protocol.side_bets import SideBet
 from upcard.protocol.structs import replace_fields
@@ -59,11 +60,11 @@ class SideBetBook:
         kinds = (each.kind for placed in self.placed.values() for each in placed)
         return any(fact in facts for kind in kinds for fact in kind.facts)
 
-    def settle_bets(self, result: SettledT) -> SettledT:
+    def settle_bets(self, result: SettledT, seen: Sequence[Card] = ()) -> SettledT:
         """Return `result` with the side bets in its scores, and count its cards."""
         scores = [*result.scores]
         for index, placed in self.placed.items():
-            facts = result.get_facts(index)
+            facts = result.get_facts(index, seen)
             side_scores = [
                 self._scores[e.name][e.kind.get_category(facts)] for e in placed
             ]

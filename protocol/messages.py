@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 from typing import Literal, Optional
@@ -162,8 +162,13 @@ class Settled(Message):
     scores: tuple[Score, ...]
     cards_used: int
 
-    def get_facts(self, seat_index: int) -> Mapping[str, object]:
-        """Return what a side bet can read, in a game that has any."""
+    def get_facts(
+        self, seat_index: int, seen: Sequence[Card] = ()
+    ) -> Mapping[str, object]:
+        """Return what a side bet can read, in a game that has any.
+
+        `seen` has the round's face-up cards, in the order of dealing.
+        """
         raise NotImplementedError
 
 

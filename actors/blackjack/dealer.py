@@ -139,7 +139,7 @@ class Dealer(BaseDealer[Rules]):
         cards_used = len(self.seen) + len(dealer_hand.cards) - 1
         result = Settled(scores, cards_used, hands, dealer_hand)
         if book:
-            result = book.settle_bets(result)
+            result = book.settle_bets(result, self.seen)
         for send in self.players:
             send(result)
         self.table(result)

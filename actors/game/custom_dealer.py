@@ -113,7 +113,7 @@ class CustomDealer(BaseDealer[RulesT]):
                 f"called settle() {len(self._results)} times in a round; expected 1"
             )
         result, book = self._results[0], self.side_bet_book
-        result = book.settle_bets(result) if book else result
+        result = book.settle_bets(result, self._face_up_cards) if book else result
         self.broadcast(result)
         self.table(result)
 

@@ -1,5 +1,6 @@
 """The Bac-specific messages and conversations."""
 
+from collections.abc import Sequence
 from typing import Optional
 
 from upcard.protocol import messages
@@ -41,7 +42,9 @@ class Settled(messages.Settled, omit_defaults=True):
         """All cards dealt in the round."""
         return self.player.cards + self.banker.cards
 
-    def get_facts(self, seat_index: int) -> dict[str, object]:
+    def get_facts(
+        self, seat_index: int, seen: Sequence[Card] = ()
+    ) -> dict[str, object]:
         player, banker = self.player, self.banker
         values = player.value, banker.value, len(player.cards), len(banker.cards)
         cards = player.cards[:2] + banker.cards[:2]

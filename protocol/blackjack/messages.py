@@ -1,5 +1,6 @@
 """The blackjack-specific messages."""
 
+from collections.abc import Sequence
 from typing import Literal, Optional
 
 from upcard.protocol import messages
@@ -100,9 +101,15 @@ class Settled(messages.Settled):
                 cards += finished.hand.cards
         return cards
 
-    def get_facts(self, seat_index: int) -> dict[str, object]:
+    def get_facts(
+        self, seat_index: int, seen: Sequence[Card] = ()
+    ) -> dict[str, object]:
         hands = self.hands[seat_index]
-        # The second card of a pair that was split starts the last hand.
+        # After one split, the second card starts the last hand.
         second = hands[-1].hand.cards[0] if hands[1:] else hands[0].hand.cards[1]
+        if hands[2:]:  # after a resplit, only the deal shows which hand it starts
+            is_dealt = list(map(bool, self.hands))
+            index = sum(is_dealt) + 1 + sum(is_dealt[:seat_index])
+            second = seen[index] if index < len(seen) else second
         first = hands[0].hand.cards[0]
         return {"first": first, "second": second, **get_dealer_facts(self.dealer)}

@@ -36,6 +36,7 @@ def play_round(rules, cards, side_bets, player=None, **options):
         ("21+3", "KS 2D AS", "loss", -100),
         ("perfect-pairs", "8H 6S 8H", "perfect", 2500),  # which is then split
         ("perfect-pairs", "8H 6S 8D TS 8C 8S", "coloured", 1200),
+        ("perfect-pairs", "8H 6S 8D TS TC 8C", "coloured", 1200),  # 8D is resplit
         ("perfect-pairs", "8H 6S 8C", "mixed", 600),
         ("perfect-pairs", "KH 6S QH", "loss", -100),
         ("lucky-ladies", "QH AS QH KD", "queens-with-natural", 100000),
