@@ -7,7 +7,7 @@ tabulate it, because its parameters name the facts of the round that it reads.
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
 from typing import Any, Optional
 
@@ -42,8 +42,8 @@ class SideBetKind:
     name: str
     categorize: Categorizer
     facts: tuple[str, ...]
-    pays: Mapping[str, object]
-    domains: FactDomains
+    pays: Mapping[str, object] = field(hash=False)
+    domains: FactDomains = field(hash=False)
 
     @property
     def table_size(self) -> int:

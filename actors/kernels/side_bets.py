@@ -6,6 +6,7 @@ domains. A card is its index in `FULL_DECK`. A `mask` has one bit for each side 
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -141,9 +142,10 @@ def _list_fact_values(kind: SideBetKind) -> "product[tuple[object, ...]]":
     return product(*[kind.domains[fact] for fact in kind.facts])
 
 
-def _tabulate_categories(side_bet: SideBet) -> np.ndarray:
-    kind = side_bet.kind
-    indices = {category: i for i, category in enumerate(side_bet.list_scores())}
+@lru_cache(maxsize=32)
+def _tabulate_categories(kind: SideBetKind, categories: tuple[str, ...]) -> np.ndarray:
+    """Return the index in `categories` for each combination of the facts of `kind`."""
+    indices = {category: index for index, category in enumerate(categories)}
 
     def get_index(values: tuple[object, ...]) -> int:
         try:
@@ -160,7 +162,10 @@ class SideBetTables:
     def __init__(self, terms: Terms) -> None:
         self._side_bets = terms.side_bets
         self._offer_count = terms.rules.shoe_size - terms.rules.reshuffle_below + 1
-        tables = [_tabulate_categories(each) for each in terms.side_bets]
+        tables = [
+            _tabulate_categories(each.kind, tuple(each.list_scores()))
+            for each in terms.side_bets
+        ]
         self._categories = np.concatenate(tables)
         self._table_starts = np.cumsum([0, *map(len, tables)]).tolist()
         self._bets = np.zeros(len(tables), BET_RECORD)
