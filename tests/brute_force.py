@@ -99,6 +99,6 @@ class BruteForce:
             )
         first = finished[0]
         was_played = len(finished) > 1 or len(first.hand.cards) > 2
-        if dealer.natural and rules.hole_card == "peek" and was_played:
+        if dealer.natural and dealer.cards[0].pips in rules.peek_pips and was_played:
             return -1  # the peek would have ended the round before those moves
         return rules.score_round(100, finished, False, dealer).won / 100

@@ -103,7 +103,7 @@ class Dealer(BaseDealer[Rules]):
         # Early surrender and insurance, and then the peek.
         if upcard.pips in self.offer_pips:
             yield from self.make_offers(spots, upcard)
-        if dealer_hand.total == 21 and hole_card_rule == "peek":
+        if dealer_hand.total == 21 and upcard.pips in rules.peek_pips:
             for spot in spots:
                 if not spot.finished_hands:
                     spot.finished_hands = (FinishedHand(spot.initial_hand),)

@@ -2,10 +2,10 @@
 
 from typing import Union
 
-from upcard.actors.blackjack.players import Player
-from upcard.actors.blackjack.grading_rounds import generate_rounds
-from upcard.actors.blackjack.violations import find_violation, list_rule_names
 from upcard.actors.blackjack.classroom_dealer import select_reference
+from upcard.actors.blackjack.grading_rounds import generate_rounds
+from upcard.actors.blackjack.players import Player
+from upcard.actors.blackjack.violations import find_violation, list_rule_names
 from upcard.actors.game.dealer_support import DealerSupport
 from upcard.actors.game.definition import AnswerSource, Scenario, ScriptSupport
 from upcard.protocol.blackjack.messages import Offer, Turn
@@ -31,6 +31,7 @@ _VARIANT_SETTINGS: dict[str, dict[str, object]] = {
         "natural-takes": "original",
     },
     "hit split aces": {"hit-split-aces": True, "split-hands": 2, "insurance": False},
+    "peek under an ace": {"hole-card": "peek-ace"},
     "three seats": {"seats": 3, "surrender": "early", "resplit-aces": True},
 }
 RULE_VARIANTS = {

@@ -267,9 +267,9 @@ class _Diagnosis:
         ):
             last_move = moves[-1][1] if turn.position == moves[-1][0].position else None
         has_peeked_natural = (
-            self.rules.hole_card == "peek"
-            and isinstance(self.expected, Settled)
+            isinstance(self.expected, Settled)
             and self.expected.dealer.natural
+            and self.expected.dealer.cards[0].pips in self.rules.peek_pips
         )
         if any(each.surrendered for each in spot.finished_hands):
             rule, reason = SURRENDER, "it has surrendered"

@@ -19,7 +19,7 @@ class Dealer(BaseDealer):
             self.hand = self.hand.add((yield from self.draw(face_down=True)))
 
         yield from self.make_offers(seats)
-        peeked_natural = self.rules.hole_card == "peek" and self.hand.natural
+        peeked_natural = self.hand.natural and self.peeks()
         for seat in seats:
             if seat.finished_hands:  # it surrendered early
                 continue
@@ -37,6 +37,11 @@ class Dealer(BaseDealer):
         for seat in seats:
             self.pay_seat(seat)
         self.settle(seats, self.hand)
+
+    def peeks(self):
+        if self.rules.hole_card == "peek-ace":
+            return self.upcard.pips == 1
+        return self.rules.hole_card == "peek"
 
     def offers_early_surrender(self):
         if self.rules.surrender == "early-ten":

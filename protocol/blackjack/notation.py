@@ -27,6 +27,7 @@ WORDS: dict[str, tuple[str, object]] = {
     "ES": ("surrender", "early"),
     "ES10": ("surrender", "early-ten"),
     "PEEK": ("hole-card", "peek"),
+    "PEEKA": ("hole-card", "peek-ace"),
     "ENHC": ("hole-card", "none"),
     "OBO": ("natural-takes", "original"),
     "CSM": ("penetration", 0),

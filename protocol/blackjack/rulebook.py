@@ -26,12 +26,12 @@ SETTINGS = SHOE_SETTINGS | {
         _parse_natural_payout, "RATIO", "Payout of a natural: 3:2, 6:5, 1:1."
     ),
     "hole-card": Setting.from_choices(
-        "peek|no-peek|none",
-        "Check the hole card before play, reveal it after play, or deal none.",
+        "peek|peek-ace|no-peek|none",
+        "Check the hole card before play, only under an ace, or never; or deal none.",
     ),
     "natural-beats-21": Setting.from_boolean("A dealer's natural beats a drawn 21."),
     "natural-takes": Setting.from_choices(
-        "all|original", "The bets that a natural wins when there is no peek."
+        "all|original", "The bets that a natural wins if it was not peeked at."
     ),
     "double": Setting.from_choices(
         "none|any|9-11|10-11", "Two-card hands that may double."

@@ -28,6 +28,9 @@ NATURAL_PIPS = (1, 10)
 #: The upcards among those against which each `surrender` rule makes an early offer.
 EARLY_SURRENDER_PIPS = {"early": NATURAL_PIPS, "early-ten": (10,)}
 
+#: The upcards under which each `hole-card` rule checks for a natural before play.
+PEEK_PIPS = {"peek": NATURAL_PIPS, "peek-ace": (1,)}
+
 #: The hard totals that may double, for each `double` value except `any`.
 DOUBLE_TOTALS = {"none": (), "9-11": (9, 10, 11), "10-11": (10, 11)}
 
@@ -45,7 +48,7 @@ class Rules(rules.Rules, tag="blackjack"):
 
     soft_17: Literal["stand", "hit"]
     blackjack_pays: str
-    hole_card: Literal["peek", "no-peek", "none"]
+    hole_card: Literal["peek", "peek-ace", "no-peek", "none"]
     natural_beats_21: bool
     double: Literal["none", "any", "9-11", "10-11"]
     double_after_split: bool
@@ -114,6 +117,11 @@ class Rules(rules.Rules, tag="blackjack"):
     def offer_pips(self) -> tuple[int, ...]:
         """The upcards against which there is early surrender or insurance."""
         return EARLY_SURRENDER_PIPS.get(self.surrender, ()) + (1,) * self.insurance
+
+    @property
+    def peek_pips(self) -> tuple[int, ...]:
+        """The upcards with which a dealer's natural ends the round before play."""
+        return PEEK_PIPS.get(self.hole_card, ())
 
     def offers_early_surrender(self, upcard: Card) -> bool:
         """Return whether surrender is a separate offer against `upcard`.

@@ -87,7 +87,7 @@ def build_automaton(
     def run_pre_play_phase(player: int, dealer: int, upcard: int) -> int:
         if tables.surrenders_early[upcard * STATE_COUNT + player]:
             return finish_hand(SURRENDERED, player, 1, dealer)
-        if tables.peeks and tables.natural[dealer]:
+        if tables.peeked_natural[dealer]:
             return finish_hand(UNSPLIT, player, 1, dealer)
         return play_hand(player, dealer, upcard)
 

@@ -133,7 +133,7 @@ def play_rounds(
             if counting is not None:
                 hole_increment = counting.play_increments[cards[uint64(card_index)]]
             card_index += 1
-        peeked_natural = tables.peeks and tables.natural[uint64(dealer)]
+        peeked_natural = tables.peeked_natural[uint64(dealer)]
 
         def get_play_level(dealt_count: int) -> Any:
             if counting is None:

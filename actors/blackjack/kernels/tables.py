@@ -58,6 +58,7 @@ class LookupTables(NamedTuple):
     natural: np.ndarray  # [state]
     next_dealer_state: np.ndarray  # [state, pips]: unchanged if the dealer stands
     dealer_hits: np.ndarray  # [state]
+    peeked_natural: np.ndarray  # [dealer state]
     limits_loss: np.ndarray  # [dealer state]
     requires_dealer_play: np.ndarray  # [finish type, state]
     outcome: np.ndarray  # [finish type, state, dealer state]
@@ -72,7 +73,6 @@ class LookupTables(NamedTuple):
     per_dollar: np.ndarray  # [code]
     payout_rates: np.ndarray  # [outcome, 2], not flattened
     level_count: int
-    peeks: bool
     deals_hole_card: bool
 
 
@@ -187,6 +187,9 @@ def build_lookup_tables(
         next_dealer_state=_pad_and_flatten(next_dealer_state, STATE_COUNT, PIPS_COUNT),
         natural=_pad_and_flatten([hand.natural for hand in hands]),
         dealer_hits=_pad_and_flatten(dealer_hits),
+        peeked_natural=_pad_and_flatten(
+            [hand.natural and hand.cards[0].pips in rules.peek_pips for hand in hands]
+        ),
         limits_loss=_pad_and_flatten([rules.limits_loss(hand) for hand in hands]),
         requires_dealer_play=_pad_and_flatten(requires_dealer_play, STATE_COUNT),
         outcome=_pad_and_flatten(
@@ -214,6 +217,5 @@ def build_lookup_tables(
             partial(rules.compute_winnings, outcome) for outcome in OUTCOMES
         ),
         level_count=len(charts),
-        peeks=rules.hole_card == "peek",
         deals_hole_card=rules.hole_card != "none",
     )

@@ -79,8 +79,7 @@ def _iterate_choices(
         if not (has_early_offer and chart.surrenders_early(rules, hand, upcard)):
             yield decision._replace(moves=INSURANCE_MOVES)
     if moves and (is_first_move or hand.total in CLOSE_TOTALS[hand.soft]):
-        is_checked = rules.hole_card == "peek" and upcard.pips in NATURAL_PIPS
-        if is_checked and not has_early_offer:
+        if upcard.pips in rules.peek_pips and not has_early_offer:
             hole_pips = sum(NATURAL_PIPS) - upcard.pips
             probability *= 1 - remaining[hole_pips - 1] / sum(remaining)
         yield WeightedDecision(hand, upcard, moves, probability)

@@ -170,8 +170,8 @@ class Solver:
         """Return the expected value of each legal move, in descending order.
 
         Later moves follow composition-dependent strategy. `early` is whether early
-        surrender, if the rules offer it, is still available. If the dealer peeks,
-        values are conditional on no dealer natural, unless early surrender is
+        surrender, if the rules offer it, is still available. If the dealer peeks under
+        `upcard`, values are conditional on no dealer natural, unless early surrender is
         available or `hand` is a natural.
         """
         if hand.bust or len(hand.cards) < 2:
@@ -191,7 +191,7 @@ class Solver:
                 for start in model.starting_hands
                 if start.hand_index == hand_index
             )
-        if self.rules.hole_card == "peek" and not (early or hand.natural):
+        if upcard.pips in self.rules.peek_pips and not (early or hand.natural):
             no_natural = model.get_bet_weights(hand_index)[upcard_index]
             if not no_natural > TOLERANCE * probability:
                 raise InputError(

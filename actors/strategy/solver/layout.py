@@ -11,7 +11,12 @@ import numpy as np
 
 from upcard.actors.strategy.charts.chart import Row
 from upcard.actors.strategy.hand_states import HandStates
-from upcard.actors.strategy.solver.multisets import ALL_PIPS, DealerHands, PlayerHands
+from upcard.actors.strategy.solver.multisets import (
+    ALL_PIPS,
+    NATURAL_INDEX,
+    DealerHands,
+    PlayerHands,
+)
 from upcard.actors.strategy.solver.probabilities import Branch, ProbabilityPlan
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import HIT, SPLIT, Rules
@@ -78,13 +83,11 @@ class Layout:
         self.plan = ProbabilityPlan(self.hands, dealer, self.branches)
         #: `OUTCOMES` indices by `[finish type, player state, dealer outcome]`.
         self.outcomes = states.tabulate_outcomes(dealer.final_hands)
-        has_peek = rules.hole_card == "peek"
-        #: By dealer outcome: whether doubles and splits are at stake against it.
-        self.risks_further_bets = np.array(
-            [
-                not ((has_peek and hand.natural) or rules.limits_loss(hand))
-                for hand in dealer.final_hands
-            ]
+        #: By upcard - 1: whether hands are played against a dealer's natural.
+        self.plays_against_natural = ~np.isin(ALL_PIPS, rules.peek_pips)
+        #: By upcard - 1: whether doubles and splits are at stake against a natural.
+        self.risks_further_bets = self.plays_against_natural & (
+            not rules.limits_loss(dealer.final_hands[NATURAL_INDEX])
         )
 
     def can_finish_round(self, composition: Sequence[float]) -> bool:

@@ -22,7 +22,7 @@ from upcard.actors.strategy.charts.chart import (
 )
 from upcard.actors.strategy.hand_states import AFTER_SPLIT, SURRENDERED, UNSPLIT
 from upcard.actors.strategy.solver.layout import Layout, StartingHand
-from upcard.actors.strategy.solver.multisets import ALL_PIPS
+from upcard.actors.strategy.solver.multisets import ALL_PIPS, NATURAL_INDEX
 from upcard.protocol.blackjack.rules import (
     DOUBLE,
     HIT,
@@ -46,18 +46,26 @@ class HandModel:
         payouts, states = self._compute_payouts(), self.hands.states
         self.stand_values = np.zeros((len(states) + 1, len(layout.branches), 10))
         self._bet_weights: dict[int, np.ndarray] = {}
+        refunds = payouts[SURRENDERED, states]
+        # A natural that is peeked at takes one bet, unless the player has one too.
+        is_paid = np.tile(layout.plays_against_natural, (*payouts.shape[:2], 1))
+        is_paid[UNSPLIT, [hand.natural for hand in layout.state_hands]] = True
+        natural_payouts = payouts[..., NATURAL_INDEX, None] * is_paid
+        payouts[..., NATURAL_INDEX] = 0
+        is_drawn = np.arange(payouts.shape[-1]) != NATURAL_INDEX
         for branch, joint in layout.plan.compute_probabilities(composition):
             indices = layout.branches[branch].hand_indices
-            hand_payouts = payouts[AFTER_SPLIT if branch else UNSPLIT, states[indices]]
-            self.stand_values[indices, branch] = np.einsum(
-                "ohu,ho->hu", joint, hand_payouts
-            )
-            self._bet_weights[branch] = joint[layout.risks_further_bets].sum(0)
+            finished = AFTER_SPLIT if branch else UNSPLIT, states[indices]
+            naturals = joint[NATURAL_INDEX]
+            values = np.einsum("ohu,ho->hu", joint, payouts[finished])
+            values += naturals * natural_payouts[finished]
+            self.stand_values[indices, branch] = values
+            self._bet_weights[branch] = joint[is_drawn].sum(0)
+            self._bet_weights[branch] += naturals * layout.risks_further_bets
             if not branch:
                 #: `[hand, upcard - 1, dealer outcome]`, for unsplit hands. A total that
                 #: the hand beats is counted as a bust.
                 self.probabilities = joint.transpose(1, 2, 0)
-        refunds = payouts[SURRENDERED, states]
         self.surrender_values = np.einsum("huo,ho->hu", self.probabilities, refunds)
 
     def get_bet_weights(self, hand_index: int, branch: int = 0) -> np.ndarray:
@@ -68,14 +76,10 @@ class HandModel:
 
     def _compute_payouts(self) -> np.ndarray:
         """Return gross payouts by `[finish type, player state, dealer outcome]`."""
-        layout, rules, bet = self.layout, self.rules, self.bet
+        rules, bet = self.rules, self.bet
         payouts: np.ndarray = np.array(
             [rules.compute_winnings(name, bet) / bet + 1 for name in OUTCOMES]
-        )[layout.outcomes]
-        # Where further bets are not at stake, the dealer's natural takes the one bet.
-        is_natural = np.array([hand.natural for hand in layout.state_hands])
-        payouts[UNSPLIT, ~is_natural] *= layout.risks_further_bets
-        payouts[AFTER_SPLIT] *= layout.risks_further_bets
+        )[self.layout.outcomes]
         return payouts
 
 

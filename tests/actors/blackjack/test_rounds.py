@@ -12,6 +12,7 @@ from upcard.protocol.messages import Refused
 from upcard.protocol.terms import Terms
 
 NO_PEEK, EUROPEAN = {"hole_card": "no-peek"}, {"hole_card": "none"}
+PEEK_ACE = {"hole_card": "peek-ace"}
 LATE, EARLY = {"surrender": "late"}, {"surrender": "early"}
 
 #: Test ID -> (rule changes, cards, answers, net dollars for a $10 bet).
@@ -61,6 +62,8 @@ CASINO_CASES = {
     "early surrender loses half to a natural": (EARLY, "T A 6 K", "yes", -5),
     "early surrender, then insurance": (EARLY, "T A 6 K", "no yes", 0),
     "no peek: a natural wins a doubled bet": (NO_PEEK, "6 T 5 A T", "double", -20),
+    "peek-ace: a natural under an ace ends the round": (PEEK_ACE, "6 A 5 T", "no", -10),
+    "peek-ace: a ten is not checked": (PEEK_ACE, "6 T 5 A T", "double", -20),
     "no hole card: a natural wins split bets": (
         EUROPEAN,
         "8 T 8 T T A",

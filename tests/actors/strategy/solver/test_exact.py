@@ -124,6 +124,18 @@ def test_rule_effect_matches_reference(rule_change, expected_percent):
     assert 100 * (after - before) == pytest.approx(expected_percent, abs=0.012)
 
 
+@pytest.mark.parametrize(
+    "overrides, expected",
+    [  # from an independent combinatorial program
+        ({}, -0.010009458851),
+        ({"hole_card": "peek-ace"}, -0.010813046368),
+    ],
+)
+def test_returns_without_splitting_match_reference(overrides, expected):
+    table_rules = rules("casino", decks=8, split_hands=1, **overrides)
+    assert solver(table_rules).composition_mean == pytest.approx(expected, abs=1e-10)
+
+
 def test_early_surrender_effect_matches_reference():
     gain = solve(rules("casino", surrender="early")).mean - CASINO_RETURNS[0][3] / 100
     assert 100 * gain == pytest.approx(0.63, abs=0.01)

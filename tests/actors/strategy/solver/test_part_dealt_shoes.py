@@ -24,6 +24,11 @@ SMALL_SHOES = [
     ({"split_hands": 2, "hit_split_aces": True}, (3, 0, 0, 0, 2, 0, 0, 0, 2, 5)),
     ({"split_hands": 3, "resplit_aces": True}, (4, 0, 0, 0, 0, 3, 0, 0, 0, 8)),
     ({"soft_17": "hit"}, (1, 0, 0, 0, 0, 2, 0, 6, 0, 8)),
+    ({"split_hands": 2, "hole_card": "peek-ace"}, (2, 0, 2, 0, 0, 0, 0, 3, 0, 5)),
+    (
+        {"split_hands": 2, "hole_card": "peek-ace", "natural_beats_21": False},
+        (2, 0, 2, 0, 0, 0, 0, 3, 0, 5),
+    ),
     ({"split_hands": 2, "hole_card": "none"}, (2, 0, 2, 0, 0, 0, 0, 3, 0, 5)),
     (
         {
@@ -166,7 +171,7 @@ def test_solve_command_rejects_invalid_shoe(upcard, arguments, expected):
     assert expected in " ".join(result.err.split())
 
 
-@pytest.mark.parametrize("hole_card", ["none", "no-peek"])
+@pytest.mark.parametrize("hole_card", ["none", "no-peek", "peek-ace"])
 def test_natural_taking_original_bet_returns_same_as_peek(hole_card):
     analysis = solve(rules("casino", hole_card=hole_card, natural_takes="original"))
     assert analysis.composition_mean == approx_exact(-0.004028702361)
