@@ -14,6 +14,7 @@ from upcard.actors.runtime.session import Session
 from upcard.actors.shuffling.shuffler import Shuffler
 from upcard.actors.strategy.policies.observation import (
     ACTIONS,
+    AnyObservation,
     Observation,
     observe_hand,
     observe_question,
@@ -49,7 +50,8 @@ class IllegalActionWarning(UserWarning):
 
 @cache
 def _create_mask(*fields: int) -> Any:
-    return np.isin(range(len(ACTIONS)), Observation(*fields).legal_actions).astype("i1")
+    observation = Observation(*fields[: len(Observation._fields)])
+    return np.isin(range(len(ACTIONS)), observation.legal_actions).astype("i1")
 
 
 def get_action_mask(observation: Any) -> Any:
@@ -99,7 +101,9 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
             raise InputError(f"must have 1 seat, not {rules.seats}", "rules")
         self.rules: Rules = rules
         self.action_space = gym.spaces.Discrete(len(ACTIONS))
-        sizes = Observation(31, 2, 2, 11, 2, 2, 2)  # the highest total is 20 + 10
+        sizes = [*Observation(31, 2, 2, 11, 2, 2, 2)]  # the highest total is 20 + 10
+        if rules.charlie:
+            sizes.append(rules.charlie + 1)
         self.observation_space = gym.spaces.Tuple(
             [gym.spaces.Discrete(size) for size in sizes]
         )
@@ -144,7 +148,7 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
             return self._observation, {"action_mask": mask}
         return self._observation
 
-    def step(self, action: Any) -> tuple[Observation, float, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[AnyObservation, float, bool, dict[str, Any]]:
         """Play `action`. An illegal one stands, warns, and is flagged in `info`."""
         event = self._event
         if event is None:
@@ -191,13 +195,15 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
         session.table.start()
         self._driver.run()
 
-    def _observe_next_event(self) -> Observation:
+    def _observe_next_event(self) -> AnyObservation:
         """Return the observation of the next event, which stays in the queue."""
         if not self._player.events:
             self._start_next_shoe()
         event = self._player.events[0]
         if isinstance(event, Settled):
-            return observe_hand(event.hands[0][-1].hand, event.dealer.cards[0])
+            return observe_hand(
+                self.rules, event.hands[0][-1].hand, event.dealer.cards[0]
+            )
         return observe_question(self.rules, event)
 
     def _take_event(self) -> Union[Turn, Offer, Settled]:

@@ -6,7 +6,12 @@ from fractions import Fraction
 from hypothesis import strategies as st
 
 from upcard.actors import bac, blackjack
-from upcard.actors.strategy.charts.chart import CELL_BY_CODE, Chart, iterate_cell_keys
+from upcard.actors.strategy.charts.chart import (
+    CELL_BY_CODE,
+    Chart,
+    iterate_cell_keys,
+    list_rows,
+)
 from upcard.actors.strategy.counting.counter import CardCounter
 from upcard.actors.strategy.counting.ramp import Ramp
 from upcard.actors.strategy.counting.system import (
@@ -29,6 +34,8 @@ shoe_settings = {
 
 def create_blackjack_rules(takes_original, **settings):
     is_original = takes_original and settings["natural_beats_21"]
+    if settings["charlie"] and settings["split_hands"] > 1:
+        is_original = is_original and settings["hole_card"] == "peek"
     return blackjack.rules(
         natural_takes="original" if is_original else "all", **settings
     )
@@ -51,6 +58,7 @@ def blackjack_rules(seats=st.integers(1, 7)):
         hit_split_aces=st.booleans(),
         surrender=st.sampled_from(["none", "late", "early", "early-ten"]),
         insurance=st.booleans(),
+        charlie=st.sampled_from([None, None, 5, 6, 7]),
     )
 
 
@@ -79,6 +87,14 @@ def create_random_chart(seed):
 
 
 charts = st.builds(create_random_chart, st.integers(0, 10**9))
+
+
+def add_card_count_rows(chart, rules, seed):
+    """Return `chart` with random cells in half the card-count rows of `rules`."""
+    rng = random.Random(seed)
+    rows = [row for row in list_rows(rules) if row.card_count and rng.random() < 0.5]
+    cells = {key: CELL_BY_CODE[rng.choice("HHS")] for key in iterate_cell_keys(rows)}
+    return Chart(chart.cells | cells)
 
 
 @dataclass(frozen=True)
@@ -130,8 +146,9 @@ def counters(draw, rules, spots):
     spot_count = draw(spots)
     ramps = single_hand_ramps + multi_hand_ramps * (spot_count == 1)
     ramp = Ramp.parse(draw(st.sampled_from(ramps)))
+    chart = add_card_count_rows(draw(charts), rules, draw(seeds))
     counter = blackjack.Strategy(
-        "", chart=draw(charts), system=draw(counting_systems), decks=rules.decks
+        "", chart=chart, system=draw(counting_systems), decks=rules.decks
     )
     first_count = CardCounter(counter.plan.tables).get_betting_count()
     can_wong_in = rules.reshuffle_below < rules.shoe_size

@@ -140,6 +140,6 @@ def select_reference(terms: Terms) -> Optional[type]:
         rules.seats == 1
         and rules.hole_card == "no-peek"
         and (rules.double, rules.split_hands, rules.surrender) == ("none", 1, "none")
-        and not (rules.insurance or terms.seats[0].has_own_table)
+        and not (rules.insurance or rules.charlie or terms.seats[0].has_own_table)
     )
     return ClassroomDealer if is_classroom_game else None

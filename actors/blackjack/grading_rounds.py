@@ -27,6 +27,7 @@ TWO_CARDS = tuple(combinations_with_replacement(PIPS, 2))
 #: The dealer's cards for 17, 20, a drawn 21, a bust and a natural.
 DEALER_HANDS = ((10, 7), (10, 10), (9, 5, 7), (6, 10, 9), (1, 10), (10, 1))
 DEALER_17, DEALER_20, DEALER_21, DEALER_BUST = DEALER_HANDS[:4]
+DEALER_NATURALS = DEALER_HANDS[4:]
 
 #: How a split hand ends: it stands, busts, doubles, or gets a ten or its own rank.
 SPLIT_ENDINGS = (STAND, "bust", DOUBLE, "ten", "pair")
@@ -166,6 +167,9 @@ class _RoundGenerator:
             yield self.build_round(player, DEALER_BUST)
             if not _build_hand(player).bust:
                 yield self.build_round(player, DEALER_21)
+            if len(player) == self.rules.charlie:
+                for dealer in DEALER_NATURALS:
+                    yield self.build_round(player, dealer)
 
     def generate_dealer_hands(self) -> Iterator[ScriptedRound]:
         """Every state of the dealer's hand, against a low and a high total."""
@@ -225,6 +229,11 @@ class _RoundGenerator:
                     yield self.build_round(cards, choose(DEALER_HANDS), answers)
             cards, answers = self.plan_split(8, [DOUBLE] * count)
             yield from self.generate_low_funds(cards, answers)
+        if self.rules.charlie:  # the first split hand is a Charlie
+            draws = (2, 3, 2, 3, 2, 3)[: self.rules.charlie - 1]
+            answers = [SPLIT, *[HIT] * (len(draws) - 1)]
+            for dealer in DEALER_HANDS:
+                yield self.build_round((4, 4, *draws, 10), dealer, answers)
 
     def plan_split(self, pips: int, endings: Sequence[str]) -> tuple[Pips, list[str]]:
         """Return the cards and moves that split a pair into a hand for each ending."""

@@ -162,6 +162,7 @@ class Strategy(specs.Strategy):
 def validate_counter(counter: Strategy, rules: Rules) -> None:
     """Raise `InputError` if `counter` cannot play `rules`, or would never bet."""
     assert counter.plan
+    counter.charts[0].validate_card_counts(rules)
     hand_count = counter.ramp.max_hand_count
     wong_in, wong_out = counter.wong_in, counter.wong_out
     if hand_count > 1 and counter.spots > 1:

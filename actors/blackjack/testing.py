@@ -32,6 +32,7 @@ _VARIANT_SETTINGS: dict[str, dict[str, object]] = {
     },
     "hit split aces": {"hit-split-aces": True, "split-hands": 2, "insurance": False},
     "peek under an ace": {"hole-card": "peek-ace"},
+    "Charlie": {"charlie": 5, "hole-card": "no-peek"},
     "three seats": {"seats": 3, "surrender": "early", "resplit-aces": True},
 }
 RULE_VARIANTS = {

@@ -282,6 +282,8 @@ class _Diagnosis:
             rule, reason = NATURALS, "the peek finds a natural, which ends the round"
         elif hand.bust:
             rule, reason = PLAYER_TURN, "a bust ends its turn"
+        elif self.rules.is_charlie(hand):
+            rule, reason = PLAYER_TURN, "a Charlie wins at once"
         elif hand.total == 21:
             rule, reason = PLAYER_TURN, "under these rules 21 stands by itself"
         elif is_split and hand.cards[0].pips == 1 and not self.rules.hit_split_aces:

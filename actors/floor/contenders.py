@@ -62,7 +62,7 @@ def assign_names(
     def format_rules(index: int) -> str:
         return format_labels(
             {
-                name: value
+                name: "none" if value is None else value
                 for name, value in settings[index].items()
                 if any(other[name] != value for other in settings)
             }

@@ -72,4 +72,6 @@ def load_chart(rules: Rules, sources: Sequence[FilePath]) -> Chart:
             raise InputError(
                 f"{quote_value(part)} is not a built-in strategy or a file; {hint}"
             )
-    return read_chart(parts, rules.double_after_split)
+    chart = read_chart(parts, rules.double_after_split)
+    chart.validate_card_counts(rules)
+    return chart

@@ -57,7 +57,7 @@ def format_headline(headline: str, is_complete: bool) -> str:
 def format_setting(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return str(value)
+    return "none" if value is None else str(value)
 
 
 def format_rules(rules: Rules) -> str:

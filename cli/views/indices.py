@@ -5,7 +5,6 @@ from typing import Union
 from upcard.actors.strategy.chart_loader import create_built_in_chart
 from upcard.actors.strategy.charts.chart import (
     CODE_BY_CELL,
-    ROWS,
     UPCARDS,
     CellKey,
     format_pips,
@@ -123,7 +122,7 @@ def _build_chart_table(analysis: IndexAnalysis) -> TextTable:
 
     rows: list[list[Union[str, ChartCell]]] = [
         [f"{row} ", *(create_cell((row, upcard)) for upcard in UPCARDS)]
-        for row in ROWS
+        for row in chart.rows
         if row.number < 21 and (row.kind != "pair" or analysis.rules.split_hands > 1)
     ]
     header = ("", *map(format_pips, UPCARDS))

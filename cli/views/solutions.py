@@ -7,11 +7,11 @@ from typing import Optional, Union
 from upcard.actors.bac.solver import Solution
 from upcard.actors.strategy.charts.chart import (
     CODE_BY_CELL,
-    ROWS,
     UPCARDS,
     CellKey,
     Chart,
     format_pips,
+    list_rows,
 )
 from upcard.actors.strategy.solver import Analysis
 from upcard.actors.strategy.solver.multisets import DEALER_OUTCOMES
@@ -103,25 +103,33 @@ def build_chart_table(
     """Return `chart` as a table. Consecutive totals with equal cells share one row."""
 
     def create_cell(key: CellKey) -> ChartCell:
-        moves = chart.cells[key]
+        moves = chart.get_cell(key)
         first_move = moves[0] if moves else ""
         return ChartCell(CODE_BY_CELL[moves], first_move, key in mistake_keys)
 
+    shown_rows = {*chart.rows, *(row for row, _ in mistake_keys)}
+    rows = list_rows(rules)
     cells_by_row = {
         row: [create_cell((row, upcard)) for upcard in UPCARDS]
-        for row in ROWS
-        if row.kind != "pair" or rules.split_hands > 1
+        for row in rows
+        if row in shown_rows and (row.kind != "pair" or rules.split_hands > 1)
     }
-    # Each pair has a key of its own, so that pairs are never merged.
+    # Each pair has a key of its own, so that pairs are never merged. The offset is
+    # constant over consecutive totals.
+    offsets = {row: row.number - index for index, row in enumerate(cells_by_row)}
     row_groups = groupby(
         cells_by_row,
-        lambda row: row if row.kind == "pair" else (row.kind, cells_by_row[row]),
+        lambda row: row
+        if row.kind == "pair"
+        else (row.kind, offsets[row], cells_by_row[row]),
     )
     table_rows: list[list[Union[str, ChartCell]]] = []
     for _, (first, *merged) in row_groups:
         label = f"{first}-{merged[-1].number} " if merged else f"{first} "
         table_rows.append([label, *cells_by_row[first]])
     legend = list_legend_entries(table_rows)
+    if any(row.card_count for row in cells_by_row):
+        legend.append("a row for a number of cards overrides the row of its total")
     if mistake_keys:
         legend.append("* a mistake")
     header = ("", *map(format_pips, UPCARDS))

@@ -93,7 +93,7 @@ class Dealer(BaseDealer):
     def list_moves(self, seat, hand, hand_count):
         """Return the legal moves, or none if the hand stands by itself."""
         rules = self.rules
-        if hand.total >= 21:
+        if hand.total >= 21 or self.is_charlie(hand):
             return []
         if len(hand.cards) > 2:
             return ["hit", "stand"]
@@ -121,6 +121,9 @@ class Dealer(BaseDealer):
                 moves.append("surrender")
         return moves
 
+    def is_charlie(self, hand):
+        return len(hand.cards) == self.rules.charlie and not hand.bust
+
     def has_natural(self, seat):
         return len(seat.finished_hands) == 1 and seat.hand.natural
 
@@ -129,7 +132,8 @@ class Dealer(BaseDealer):
         if self.has_natural(seat):
             return False
         return any(
-            not finished.hand.bust and not finished.surrendered
+            not (finished.hand.bust or finished.surrendered)
+            and not self.is_charlie(finished.hand)
             for finished in seat.finished_hands
         )
 
@@ -147,6 +151,8 @@ class Dealer(BaseDealer):
             if self.hand.natural and self.rules.surrender == "late":
                 return "loss", -stake
             return "surrender", stake // 2 - stake
+        if self.is_charlie(hand):
+            return "win", stake
         if self.has_natural(seat):
             if self.hand.natural:
                 return "push", 0

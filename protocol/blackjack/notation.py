@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Optional
 
+from upcard.protocol.blackjack.rules import CHARLIE_CARD_COUNTS
 from upcard.protocol.errors import InputError, quote_value
 from upcard.protocol.parsing import parse_decks_dealt
 
@@ -30,6 +31,7 @@ WORDS: dict[str, tuple[str, object]] = {
     "PEEKA": ("hole-card", "peek-ace"),
     "ENHC": ("hole-card", "none"),
     "OBO": ("natural-takes", "original"),
+    **{f"{count}CC": ("charlie", count) for count in CHARLIE_CARD_COUNTS},
     "CSM": ("penetration", 0),
 }
 

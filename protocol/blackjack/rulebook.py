@@ -1,9 +1,11 @@
 """The settings and presets of blackjack."""
 
+from typing import Optional
+
 from upcard.protocol.blackjack.notation import format_notation, parse_notation
-from upcard.protocol.blackjack.rules import Rules
+from upcard.protocol.blackjack.rules import CHARLIE_CARD_COUNTS, Rules
 from upcard.protocol.errors import InputError
-from upcard.protocol.parsing import parse_integer, parse_ratio
+from upcard.protocol.parsing import parse_choice, parse_integer, parse_ratio
 from upcard.protocol.rules import SHOE_SETTINGS, Notation, Rulebook, Setting
 from upcard.protocol.terms import MAX_SEATS
 
@@ -13,6 +15,14 @@ def _parse_natural_payout(value: object) -> str:
         ratio = text.replace(".", ":")
         raise InputError(f"{text} is ambiguous; write {ratio}, or {text}:1")
     return parse_ratio(value)
+
+
+_CHARLIE_CHOICES = ("none", *map(str, CHARLIE_CARD_COUNTS))
+
+
+def _parse_charlie(value: object) -> Optional[int]:
+    choice = parse_choice(value, *_CHARLIE_CHOICES)
+    return None if choice == "none" else int(choice)
 
 
 SETTINGS = SHOE_SETTINGS | {
@@ -51,6 +61,11 @@ SETTINGS = SHOE_SETTINGS | {
     "insurance": Setting.from_boolean(
         "Offered against an ace; costs half the bet, pays 2:1."
     ),
+    "charlie": Setting(
+        _parse_charlie,
+        "|".join(_CHARLIE_CHOICES),
+        "A hand of this many cards that has not bust wins 1:1 at once.",
+    ),
 }
 
 CLASSROOM = {
@@ -69,6 +84,7 @@ CLASSROOM = {
     "hit-split-aces": False,
     "surrender": "none",
     "insurance": False,
+    "charlie": None,
 }
 
 CASINO = {

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
-from typing import Literal, Optional
+from typing import Any, Literal, Optional
 
 from msgspec import Struct
 
@@ -31,6 +31,9 @@ EARLY_SURRENDER_PIPS = {"early": NATURAL_PIPS, "early-ten": (10,)}
 #: The upcards under which each `hole-card` rule checks for a natural before play.
 PEEK_PIPS = {"peek": NATURAL_PIPS, "peek-ace": (1,)}
 
+#: The numbers of cards at which a `charlie` rule can make a hand win.
+CHARLIE_CARD_COUNTS = (5, 6, 7)
+
 #: The hard totals that may double, for each `double` value except `any`.
 DOUBLE_TOTALS = {"none": (), "9-11": (9, 10, 11), "10-11": (10, 11)}
 
@@ -43,7 +46,12 @@ class FinishedHand(Struct, frozen=True, gc=False, omit_defaults=True):
     surrendered: bool = False
 
 
-class Rules(rules.Rules, tag="blackjack"):
+#: msgspec omits a value only if it is the default object itself. No other string is
+#: this one, so `natural_takes` is always encoded, and `charlie` only if it is set.
+_ALL_BETS: Any = "ALL".lower()
+
+
+class Rules(rules.Rules, tag="blackjack", omit_defaults=True):
     """A table's blackjack settings, and the rules of play that follow from them."""
 
     soft_17: Literal["stand", "hit"]
@@ -57,12 +65,20 @@ class Rules(rules.Rules, tag="blackjack"):
     hit_split_aces: bool
     surrender: Literal["none", "late", "early", "early-ten"]
     insurance: bool
-    natural_takes: Literal["all", "original"] = "all"
+    natural_takes: Literal["all", "original"] = _ALL_BETS
+    charlie: Optional[int] = None
 
     def validate(self) -> None:
         if self.natural_takes == "original" and not self.natural_beats_21:
             # A doubled 21 would both push and lose its original bet.
             raise InputError("requires `natural-beats-21`", "natural-takes")
+        if self.charlie and self.natural_takes == "original" and self.split_hands > 1:
+            if self.hole_card != "peek":
+                raise InputError(
+                    "cannot be used with `natural-takes` original and splitting: a "
+                    "split hand could win while the seat must lose one bet",
+                    "charlie",
+                )
 
     def list_payouts(self, bet: int) -> list[Payout]:
         natural_cents = compute_exact_payout(bet, self.blackjack_pays)
@@ -101,13 +117,13 @@ class Rules(rules.Rules, tag="blackjack"):
         """Return every property of `hand` that a rule or a chart may depend on.
 
         The solver and the kernels play one hand for each distinct key, and know only
-        the pips of an upcard. A rule that reads more, such as the number of cards for
-        a Charlie, must add that property here.
+        the pips of an upcard. A rule that reads more, such as the suits, must add
+        that property here.
         """
         if hand.bust:
             return ("bust",)
         if len(hand.cards) > 2:
-            return (hand.total, hand.soft)
+            return (hand.total, hand.soft, min(len(hand.cards), self.charlie or 0))
         starts_with_ace = bool(hand.cards) and hand.cards[0].pips == 1
         return (hand.total, hand.soft, len(hand.cards), hand.pair, starts_with_ace)
 
@@ -136,6 +152,13 @@ class Rules(rules.Rules, tag="blackjack"):
 
     # Play
 
+    def is_charlie(self, hand: Hand) -> bool:
+        """Return whether `hand` wins by its number of cards."""
+        card_count = self.charlie
+        return (
+            card_count is not None and len(hand.cards) >= card_count and not hand.bust
+        )
+
     def get_legal_moves(
         self, hand: Hand, upcard: Card, hand_count: int = 1, has_funds: bool = True
     ) -> tuple[str, ...]:
@@ -147,7 +170,7 @@ class Rules(rules.Rules, tag="blackjack"):
         if hand.total >= 21:
             return ()
         if len(hand.cards) != 2:
-            return HIT_OR_STAND
+            return () if self.charlie and self.is_charlie(hand) else HIT_OR_STAND
         first, second = hand.cards
         may_split = (
             first.pips == second.pips and has_funds and hand_count < self.split_hands
@@ -177,6 +200,8 @@ class Rules(rules.Rules, tag="blackjack"):
     def requires_dealer_play(self, hands: tuple[FinishedHand, ...]) -> bool:
         """Return whether the result of any of a seat's `hands` depends on a draw."""
         for finished in hands:
+            if self.charlie and self.is_charlie(finished.hand):
+                continue
             if finished.hand.total < 21 and not finished.surrendered:
                 return True
             if finished.hand.total == 21 and (
@@ -201,6 +226,8 @@ class Rules(rules.Rules, tag="blackjack"):
             return BUST
         if finished.surrendered:
             return LOSS if dealer.natural and self.surrender == "late" else SURRENDER
+        if self.charlie and self.is_charlie(finished.hand):
+            return WIN
         if total == 21:
             if finished.hand.natural and not is_split:
                 return PUSH if dealer.natural else NATURAL

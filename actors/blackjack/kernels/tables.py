@@ -32,8 +32,8 @@ DOUBLE = MOVES.index(blackjack_rules.DOUBLE)
 SPLIT = MOVES.index(blackjack_rules.SPLIT)
 SURRENDER = MOVES.index(blackjack_rules.SURRENDER)
 
-#: Axis lengths. They are powers of two, so that indexing compiles to shifts.
-STATE_COUNT = 128
+#: Axis lengths. They have at most two set bits, so that indexing compiles to shifts.
+STATE_COUNT = 160
 PIPS_COUNT = 16
 MAX_SPLIT_HANDS = 4
 CODE_BITS = 9
@@ -104,6 +104,7 @@ def _build_chart_tables(
     states: HandStates, chart: Chart, decisions: list[_Decision]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return one level of the `move` and `surrenders_early` tables."""
+    chart.validate_card_counts(states.rules)
     move = np.full((2, MAX_SPLIT_HANDS, PIPS_COUNT, STATE_COUNT), STAND, np.uint8)
     for index, hand, upcard, moves in decisions:
         move[index] = MOVES.index(chart.select_move(hand, upcard, moves))

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Optional
 
-from upcard.actors.strategy.charts.chart import CELL_BY_CODE, Cell, Row
+from upcard.actors.strategy.charts.chart import CARD_COUNT_ROWS, CELL_BY_CODE, Cell, Row
 from upcard.protocol.errors import InputError, quote_value
 
 RANK_WORDS = "ace two three four five six seven eight nine ten".split()
@@ -116,6 +116,10 @@ def parse_label(text: str, heading: Optional[str] = None) -> list[Row]:
     label = normalize_text(text)
     if len(label) > MAX_LABEL_LENGTH:
         return []
+    if match := re.fullmatch(r"(\d)[- ]cards? (.+)", label):
+        base_rows = parse_label(match[2], heading)
+        rows = (row.with_card_count(int(match[1])) for row in base_rows)
+        return [row for row in rows if row in CARD_COUNT_ROWS]
     card_rows = _parse_card_label(label) or _parse_pair_range(label)
     total_rows = _parse_total_label(label)
     if heading == "pair" and label in PIPS_BY_RANK:
@@ -259,6 +263,8 @@ def parse_code(
         raise InputError(
             f"{quote_value(text)} is a split code, but {row} is not a pair"
         )
+    if row.card_count and code not in ("h", "s"):
+        raise InputError(f"{quote_value(text)} is illegal on {row}; use H or S")
     if code == "d":
         is_high_soft_total = total_row.kind == "soft" and total_row.number >= 18
         code = "ds" if is_high_soft_total and not has_explicit_ds else "dh"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from upcard.actors.files.input import FilePath, file_context
 from upcard.actors.strategy.charts.chart import (
+    CARD_COUNT_ROWS,
     CELL_BY_CODE,
     CODE_BY_CELL,
     ROWS,
@@ -14,6 +15,7 @@ from upcard.actors.strategy.charts.chart import (
     Chart,
     Row,
     format_pips,
+    iterate_cell_keys,
 )
 from upcard.actors.strategy.charts.entries import (
     Entry,
@@ -91,9 +93,8 @@ def build_chart(entries: list[Entry], double_after_split: bool, source: str) -> 
     with location_context(source):
         builder.fill_outer_rows()
     _apply_entries(entries, Role.SURRENDER, builder.add_surrender)
-    cells = {
-        (row, upcard): builder.cells[row, upcard] for row in ROWS for upcard in UPCARDS
-    }
+    keys = iterate_cell_keys(ROWS + CARD_COUNT_ROWS)
+    cells = {key: builder.cells[key] for key in keys if key in builder.cells}
     return Chart(cells, builder.list_assumptions())
 
 
@@ -155,6 +156,8 @@ class _ChartBuilder:
         key, code = (row, entry.upcard), normalize_code(entry.code)
         if not code:
             return
+        if row.card_count:
+            raise InputError(f"{row} cannot surrender; remove the row")
         cell = self.cells[key]
         play = cell or self.cells[row.total_row, entry.upcard]
         fallback = tuple(move for move in play if move != SURRENDER)

@@ -24,7 +24,7 @@ from upcard.actors.strategy.counting.system import (
     apply_method_options,
     find_built_in_system,
 )
-from upcard.protocol.blackjack.rules import SPLIT, SURRENDER
+from upcard.protocol.blackjack.rules import SPLIT, STAND, SURRENDER
 from upcard.protocol.errors import InputError, quote_value, suggest_choice
 from upcard.protocol.messages import MAX_TRUE_COUNT
 from upcard.protocol.parsing import parameter_context, parse_integer
@@ -155,6 +155,8 @@ def _parse_indices(move: str, table: dict[str, Any]) -> dict[CellKey, Index]:
                         "pairs belong in [split] or [surrender], and totals in any "
                         "table except [split]"
                     )
+                if row.card_count and move != STAND:
+                    raise InputError(f"{row} can only hit or stand; use [stand]")
                 if indices.setdefault((row, upcard), index) != index:
                     raise InputError("conflicts with an earlier index")
     return indices

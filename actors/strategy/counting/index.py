@@ -44,13 +44,13 @@ def format_cell_key(key: CellKey) -> str:
     """Return `key` as in a count file: `16 v 10`, `soft 18 v 2` or `8,8 v A`."""
     row, upcard = key
     number = format_pips(row.number)
-    label = {"hard": number, "soft": str(row), "pair": f"{number},{number}"}[row.kind]
+    label = {"hard": number, "pair": f"{number},{number}"}.get(row.kind, str(row))
     return f"{label} v {format_pips(upcard)}"
 
 
 def apply_indices(chart: Chart, indices: IndexTables, key: CellKey, count: int) -> Cell:
     """Return the cell that replaces `chart.cells[key]` at `count`."""
-    (row, upcard), cell = key, chart.cells[key]
+    (row, upcard), cell = key, chart.get_cell(key)
     total_key = row.total_row, upcard
 
     def includes_move(move: str, index_key: CellKey) -> bool:

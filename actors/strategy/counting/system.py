@@ -144,7 +144,8 @@ class CountingSystem:
                 # A pair's cell can depend on the indices of its total.
                 rows = row, PAIR_ROW_BY_TOTAL.get(row, row)
                 keys = [(each, upcard) for each in rows]
-                for boundary in index.boundaries:
+                # `base_chart` may lack the cell of a card-count row.
+                for boundary in (TRUE_COUNTS[0], *index.boundaries):
                     changed_keys.setdefault(boundary, set()).update(keys)
         charts, cells = {}, dict(base_chart.cells)
         for true_count in TRUE_COUNTS:

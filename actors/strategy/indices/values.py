@@ -142,7 +142,7 @@ def compute_class_values(
         all_pips = decision.list_pips()
         tag_sum = float(sum(tags[pips - 1] for pips in all_pips))
         weighted_values = get_weights(tag_sum, len(all_pips)) @ np.array(values)
-        class_values[_classify_decision(decision)] += (
+        class_values[_classify_decision(chart, decision)] += (
             100 * decision.probability * weighted_values.transpose(2, 0, 1)
         )
     return dict(class_values)
@@ -170,10 +170,13 @@ def _evaluate_decisions(
     return list(map(evaluate_decision, decisions))
 
 
-def _classify_decision(decision: WeightedDecision) -> HandClass:
+def _classify_decision(chart: Chart, decision: WeightedDecision) -> HandClass:
     hand, upcard, moves, _ = decision
     if moves == INSURANCE_MOVES:
         return HandClass(None, None, moves)
     pair_key = Row("pair", hand.cards[0].pips), upcard.pips
-    total_key = Row.from_hand(hand), upcard.pips
+    total_row = Row.from_hand(hand)
+    total_key = total_row.with_card_count(len(hand.cards)), upcard.pips
+    if total_key not in chart.cells:
+        total_key = total_row, upcard.pips
     return HandClass(total_key, pair_key if SPLIT in moves else None, moves)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Union
 from upcard.actors.strategy.policies.observation import PlayQuestion
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Offer, Turn
-from upcard.protocol.blackjack.rules import SPLIT
+from upcard.protocol.blackjack.rules import SPLIT, Rules
 from upcard.protocol.cards import Card, format_cards
 from upcard.protocol.errors import InputError
 
@@ -19,7 +19,8 @@ Choice = Union[tuple[str, ...], str]
 class QuestionKey(NamedTuple):
     """All that the solver can distinguish about a question.
 
-    `pips` is sorted for a two-card hand, and empty for a longer one.
+    `pips` is sorted for a two-card hand, and empty for a longer one. `card_count` is 0
+    unless the rules have a Charlie.
     """
 
     total: int
@@ -27,11 +28,17 @@ class QuestionKey(NamedTuple):
     pips: tuple[int, ...]
     upcard: int
     choice: Choice
+    card_count: int
 
 
-def create_question_key(hand: Hand, upcard: Card, choice: Choice) -> QuestionKey:
+def create_question_key(
+    rules: Rules, hand: Hand, upcard: Card, choice: Choice
+) -> QuestionKey:
     pips = sorted(card.pips for card in hand.cards) if len(hand.cards) == 2 else []
-    return QuestionKey(hand.total, hand.soft, tuple(pips), upcard.pips, choice)
+    card_count = len(hand.cards) if rules.charlie else 0
+    return QuestionKey(
+        hand.total, hand.soft, tuple(pips), upcard.pips, choice, card_count
+    )
 
 
 def format_question(question: PlayQuestion) -> str:
@@ -48,7 +55,8 @@ def format_question(question: PlayQuestion) -> str:
 class AnswerTable:
     """Each question key's response, and the first question that got that response."""
 
-    def __init__(self) -> None:
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
         self.responses: dict[QuestionKey, Response] = {}
         self.questions: dict[QuestionKey, PlayQuestion] = {}
 
@@ -57,14 +65,15 @@ class AnswerTable:
     ) -> None:
         """Raise `InputError` if an equivalent question got a different response."""
         choice = question.moves if isinstance(question, Turn) else question.offer
-        key = create_question_key(question.hand, question.upcard, choice)
+        key = create_question_key(self.rules, question.hand, question.upcard, choice)
         self.questions.setdefault(key, question)
         if self.responses.setdefault(key, response) != response:
             raise self._create_conflict_error(
                 key,
                 f"{response!r} to {format_question(question)}{context}",
                 "A move may depend only on the upcard, the legal moves, and the pips "
-                "of two cards or the total of more",
+                "of two cards or the total of more"
+                + (", with their number" if self.rules.charlie else ""),
             )
 
     def validate_resplits(self) -> None:

@@ -40,8 +40,27 @@ class Observation(NamedTuple):
         return tuple(action for action, is_legal in enumerate(mask) if is_legal)
 
 
+class CharlieObservation(NamedTuple):
+    """An `Observation` and the hand's number of cards, for rules with a Charlie."""
+
+    total: int
+    soft: int
+    pair: int
+    upcard: int
+    can_hit: int
+    can_double: int
+    can_surrender: int
+    card_count: int
+
+    @property
+    def legal_actions(self) -> tuple[int, ...]:
+        return Observation(*self[:-1]).legal_actions
+
+
+AnyObservation = Union[Observation, CharlieObservation]
+
 #: Takes an observation, and returns an action number or the name of a move.
-Policy = Callable[[Observation], Union[int, str]]
+Policy = Callable[[Any], Union[int, str]]
 
 
 @cache
@@ -52,18 +71,25 @@ def _create_observation(
     return Observation(total, int(soft), pair, upcard_pips, *flags)
 
 
-def observe_hand(hand: Hand, upcard: Card, moves: tuple[str, ...] = ()) -> Observation:
+def observe_hand(
+    rules: Rules, hand: Hand, upcard: Card, moves: tuple[str, ...] = ()
+) -> AnyObservation:
     """Return the observation of `hand`. Without `moves`, only stand is legal."""
-    return _create_observation(hand.total, hand.soft, upcard.pips, moves)
+    observation = _create_observation(hand.total, hand.soft, upcard.pips, moves)
+    if rules.charlie:
+        return CharlieObservation(*observation, len(hand.cards))
+    return observation
 
 
-def observe_question(rules: Rules, question: PlayQuestion) -> Observation:
+def observe_question(rules: Rules, question: PlayQuestion) -> AnyObservation:
     """Return the observation of a `Turn`, or of an `Offer` of early surrender."""
     hand, upcard = question.hand, question.upcard
     if isinstance(question, Turn):
-        return observe_hand(hand, upcard, question.moves)
+        return observe_hand(rules, hand, upcard, question.moves)
     is_pair = SPLIT in rules.get_legal_moves(hand, upcard)
-    return observe_hand(hand, upcard, (SPLIT, SURRENDER) if is_pair else (SURRENDER,))
+    return observe_hand(
+        rules, hand, upcard, (SPLIT, SURRENDER) if is_pair else (SURRENDER,)
+    )
 
 
 def parse_action(action: Any) -> int:

@@ -50,7 +50,7 @@ def tabulate_policy(
     """Return the answers of `policy`, or raise `InputError` if they are inconsistent,
     illegal or missing. `bet` is in cents.
     """
-    table, target = AnswerTable(), getattr(policy, "func", policy)
+    table, target = AnswerTable(rules), getattr(policy, "func", policy)
     if isinstance(target, (type, Strategy, BasePlayer)):
         player_class = get_game(rules.game).player_class
         try:
@@ -226,7 +226,8 @@ def iterate_questions(rules: Rules) -> Iterator[PlayQuestion]:
                 yield Offer(1, "insurance", hand, upcard, seen)
             yield from iterate_turns(hand, upcard, split_positions)
 
-    for multiset in _iterate_multisets((), 4 * rules.decks):
+    # With a Charlie, the solver has states that only many aces reach.
+    for multiset in _iterate_multisets((), max(4 * rules.decks, rules.charlie or 0)):
         for upcards in _CARDS_BY_PIPS.values():
             cards = [random.choice(_CARDS_BY_PIPS[pips]) for pips in multiset]
             random.shuffle(cards)

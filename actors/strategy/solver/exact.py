@@ -15,6 +15,7 @@ from upcard.actors.strategy.charts.chart import (
     Chart,
     Row,
     iterate_cell_keys,
+    list_rows,
     list_valid_cells,
 )
 from upcard.actors.strategy.solver.layout import build_layout
@@ -77,6 +78,7 @@ class Solver:
         if composition is None:
             composition = build_full_composition(rules.decks)
         self.rules, self.composition = rules, tuple(composition)
+        self.rows = list_rows(rules)
         layout = build_layout(rules)
         if not layout.can_finish_round(composition):
             raise ShoeTooSmallError.from_composition(composition)
@@ -105,20 +107,22 @@ class Solver:
         """Basic strategy: a chart that no single-cell change improves."""
         # Start from the best average play over each cell's hands. This also assigns a
         # reasonable move to cells that optimal play never reaches.
-        cells: dict[CellKey, Cell] = dict.fromkeys(iterate_cell_keys(), ())
+        cells: dict[CellKey, Cell] = dict.fromkeys(iterate_cell_keys(self.rows), ())
         marginals = MarginalValues(self._composition_values, cells, uniform_reach=True)
         is_full_shoe = self.composition == build_full_composition(self.rules.decks)
-        for key in iterate_cell_keys():
+        for key in iterate_cell_keys(self.rows):
             if is_full_shoe or marginals.is_possible(key):
                 cells[key] = _find_best_cell(marginals, key)
             else:  # every move ties, so keep the familiar one
-                cells[key] = solver(self.rules, self._model.bet).best_chart.cells[key]
+                cells[key] = solver(self.rules, self._model.bet).best_chart.get_cell(
+                    key
+                )
 
         # Upcards are independent, so each iteration applies one change per upcard.
         while True:
             marginals = MarginalValues(StrategyValues(self._model, Chart(cells)), cells)
             change_by_upcard: dict[int, tuple[float, CellKey, Cell]] = {}
-            for key in iterate_cell_keys():
+            for key in iterate_cell_keys(self.rows):
                 cell = _find_best_cell(marginals, key)
                 gain = marginals.compute_gain(key, cell)
                 if gain > change_by_upcard.get(key[1], (TOLERANCE,))[0]:
@@ -128,20 +132,21 @@ class Solver:
             cells.update(change[1:] for change in change_by_upcard.values())
 
         # An unsplit pair takes the code of its total if that plays equally well.
-        for row, upcard in iterate_cell_keys():
+        for row, upcard in iterate_cell_keys(self.rows):
             if SPLIT not in cells[row, upcard]:
                 total_cell = cells[row.total_row, upcard]
                 if marginals.compute_gain((row, upcard), total_cell) > -TOLERANCE:
                     cells[row, upcard] = total_cell
-        return Chart(cells)
+        return Chart(cells).remove_redundant_rows()
 
     def find_mistakes(self, chart: Chart) -> list[Mistake]:
         """Return the deviations of `chart` from basic strategy, by descending cost."""
-        best_cells = self.best_chart.cells
-        marginals = MarginalValues(StrategyValues(self._model, chart), chart.cells)
+        cells = chart.get_cells(self.rows)
+        best_cells = self.best_chart.get_cells(self.rows)
+        marginals = MarginalValues(StrategyValues(self._model, chart), cells)
         mistakes = []
-        for row, upcard in iterate_cell_keys():
-            cell, best_cell = chart.cells[row, upcard], best_cells[row, upcard]
+        for row, upcard in iterate_cell_keys(self.rows):
+            cell, best_cell = cells[row, upcard], best_cells[row, upcard]
             if not cell and best_cell == best_cells[row.total_row, upcard]:
                 continue  # the pair correctly falls through to its total
             cost = marginals.compute_gain((row, upcard), best_cell)
@@ -176,6 +181,8 @@ class Solver:
         """
         if hand.bust or len(hand.cards) < 2:
             raise InputError("must have at least 2 cards and must not be bust", "hand")
+        if self.rules.charlie and len(hand.cards) > self.rules.charlie:
+            raise InputError("has more cards than `charlie` allows", "hand")
         model, strategy_values = self._model, self._composition_values
         hand_index, upcard_index = model.hands.get_index(hand), upcard.pips - 1
         probability = self._get_joint_probabilities(hand, upcard.pips).sum()

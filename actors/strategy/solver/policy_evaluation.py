@@ -12,7 +12,7 @@ from upcard.actors.strategy.charts.chart import (
     Chart,
     Row,
     find_first_legal,
-    iterate_cell_keys,
+    find_total_row,
     list_valid_cells,
 )
 from upcard.actors.strategy.policies.answers import (
@@ -42,16 +42,18 @@ class PolicyEvaluation(NamedTuple):
 class _LookupChart(Chart):
     """Answers the solver from `responses`, which are finer than a chart's cells."""
 
-    def __init__(self, responses: Mapping[QuestionKey, Response]) -> None:
-        self.responses = responses
+    def __init__(self, rules: Rules, responses: Mapping[QuestionKey, Response]) -> None:
+        self.rules, self.responses = rules, responses
 
     def select_move(self, hand: Hand, upcard: Card, moves: tuple[str, ...]) -> str:
-        return str(self.responses[create_question_key(hand, upcard, moves)])
+        return str(self.responses[create_question_key(self.rules, hand, upcard, moves)])
 
     def surrenders_early(
         self, rules: Rules, hand: Hand, upcard: Card, has_funds: bool = True
     ) -> bool:
-        return bool(self.responses[create_question_key(hand, upcard, SURRENDER)])
+        return bool(
+            self.responses[create_question_key(self.rules, hand, upcard, SURRENDER)]
+        )
 
 
 class PolicyEvaluator:
@@ -59,6 +61,7 @@ class PolicyEvaluator:
 
     def __init__(self, solver: Solver, table: AnswerTable) -> None:
         self.solver, self.table = solver, table
+        self._best_cells = solver.best_chart.get_cells(solver.rows)
         #: The moves that a chart chooses from, for each question except insurance.
         self._moves: dict[QuestionKey, tuple[str, ...]] = {}
         self._question_keys: dict[CellKey, list[QuestionKey]] = defaultdict(list)
@@ -67,7 +70,7 @@ class PolicyEvaluator:
             if moves == SURRENDER:
                 moves = solver.rules.get_available_moves(hand, question.upcard)
             if isinstance(moves, tuple):
-                row = Row.from_hand(hand)
+                row = find_total_row(solver.rules, hand)
                 if SPLIT in moves:
                     row = Row("pair", question_key.pips[0])
                 self._moves[question_key] = moves
@@ -76,13 +79,13 @@ class PolicyEvaluator:
     def evaluate_policy(self) -> PolicyEvaluation:
         solver, cells = self.solver, self._infer_cells()
         insurance_mean = self._compute_insurance_mean()
-        if len(cells) == len(solver.best_chart.cells):
-            chart = Chart(cells)
+        if len(cells) == len(self._best_cells):
+            chart = Chart(cells).remove_redundant_rows()
             mean, mistakes = solver.compute_mean(chart), solver.find_mistakes(chart)
             return PolicyEvaluation(
                 chart, mean + insurance_mean, mistakes, insurance_mean
             )
-        mean = solver.compute_mean(_LookupChart(self.table.responses))
+        mean = solver.compute_mean(_LookupChart(solver.rules, self.table.responses))
         mistakes = self._find_mistakes(cells, mean)
         return PolicyEvaluation(None, mean + insurance_mean, mistakes, insurance_mean)
 
@@ -99,9 +102,9 @@ class PolicyEvaluator:
         """Return a cell for each key at which one reproduces every response."""
         cells: dict[CellKey, Cell] = {}
         responses = self.table.responses.items()
-        for key in iterate_cell_keys():  # totals come before pairs
+        for key in self._best_cells:  # totals come before pairs
             row, upcard = key
-            candidates = [self.solver.best_chart.cells[key], *list_valid_cells(row)]
+            candidates = [self._best_cells[key], *list_valid_cells(row)]
             total_cell = cells.get((row.total_row, upcard), ())
             if total_cell:  # only a pair's total has been inferred before it
                 candidates.insert(0, ())
@@ -121,9 +124,9 @@ class PolicyEvaluator:
 
     def _find_mistakes(self, cells: dict[CellKey, Cell], mean: float) -> list[Mistake]:
         """Solve again for each cell, with only that cell's responses corrected."""
-        best_cells, responses = self.solver.best_chart.cells, self.table.responses
+        best_cells, responses = self._best_cells, self.table.responses
         corrections: dict[CellKey, dict[QuestionKey, Response]] = defaultdict(dict)
-        for key in iterate_cell_keys():
+        for key in self._best_cells:
             total_key = key[0].total_row, key[1]
             # As in a chart, a pair that correctly plays its total belongs to that cell.
             plays_total = (
@@ -136,7 +139,8 @@ class PolicyEvaluator:
         for key, correction in corrections.items():
             if correction.items() <= responses.items():
                 continue
-            cost = self.solver.compute_mean(_LookupChart(responses | correction)) - mean
+            chart = _LookupChart(self.solver.rules, responses | correction)
+            cost = self.solver.compute_mean(chart) - mean
             if abs(cost) > TOLERANCE:
                 code = CODE_BY_CELL[cells[key]] if key in cells else MIXED_CODE
                 mistakes.append(

@@ -19,6 +19,7 @@ from upcard.actors.strategy.charts.chart import (
     Chart,
     Row,
     find_first_legal,
+    find_total_row,
 )
 from upcard.actors.strategy.hand_states import AFTER_SPLIT, SURRENDERED, UNSPLIT
 from upcard.actors.strategy.solver.layout import Layout, StartingHand
@@ -95,6 +96,8 @@ class StrategyValues:
     """
 
     def __init__(self, model: HandModel, chart: Optional[Chart]) -> None:
+        if chart:
+            chart.validate_card_counts(model.rules)
         self.model, self.chart = model, chart
         self._compute_hit_values()
         self.move_values: dict[StartingHand, MoveValues] = {}
@@ -252,7 +255,7 @@ class MarginalValues:
         states_by_row = defaultdict(list)
         for state, hand in enumerate(model.layout.state_hands):
             if HIT in model.layout.later_moves[state]:
-                states_by_row[Row.from_hand(hand)].append(state)
+                states_by_row[find_total_row(model.rules, hand)].append(state)
         self.hit_gains = {
             row: gains[np.isin(model.hands.states, states)].sum(0).tolist()
             for row, states in states_by_row.items()

@@ -64,6 +64,20 @@ CASINO_CASES = {
     "no peek: a natural wins a doubled bet": (NO_PEEK, "6 T 5 A T", "double", -20),
     "peek-ace: a natural under an ace ends the round": (PEEK_ACE, "6 A 5 T", "no", -10),
     "peek-ace: a ten is not checked": (PEEK_ACE, "6 T 5 A T", "double", -20),
+    "a Charlie beats 20": ({"charlie": 5}, "2 T 3 T 2 3 2", "hit hit hit", 10),
+    "a bust is not a Charlie": ({"charlie": 5}, "2 T 3 T 4 5 T", "hit hit hit", -10),
+    "a Charlie beats an unpeeked natural": (
+        PEEK_ACE | {"charlie": 5},
+        "2 T 3 A 2 3 2",
+        "hit hit hit",
+        10,
+    ),
+    "a Charlie after a split": (
+        {"charlie": 5},
+        "2 T 2 T 3 2 3 2 T",
+        "split hit hit hit stand",
+        0,
+    ),
     "no hole card: a natural wins split bets": (
         EUROPEAN,
         "8 T 8 T T A",

@@ -10,6 +10,7 @@ import numba
 import pytest
 from generators import (
     RandomSystem,
+    add_card_count_rows,
     bac_rules,
     blackjack_rules,
     charts,
@@ -67,7 +68,7 @@ def test_numba_bounds_checking_is_enabled():
 @property_settings
 def test_engines_match_for_random_blackjack_rules(seats, data, chart, seed, bet):
     rules = data.draw(blackjack_rules(seats))
-    player = blackjack.Strategy("", chart=chart)
+    player = blackjack.Strategy("", chart=add_card_count_rows(chart, rules, seed))
     assert_engines_match(
         rules, player, hands=compute_hand_count(rules), seed=seed, bet=bet
     )

@@ -24,6 +24,7 @@ CALLS = {
     "get_legal_moves": lambda hand, upcard, other: product([hand], [upcard], [1, 2]),
     "offers_early_surrender": lambda hand, upcard, other: [(upcard,)],
     "offers_insurance": lambda hand, upcard, other: [(upcard,)],
+    "is_charlie": lambda hand, upcard, other: [(hand,)],
     "dealer_hits": lambda hand, upcard, other: [(hand,)],
     "limits_loss": lambda hand, upcard, other: [(hand,)],
     "requires_dealer_play": lambda hand, upcard, other: [

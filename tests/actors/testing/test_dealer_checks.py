@@ -285,3 +285,21 @@ def test_example_dealer_passes_under_all_rules(game):
     findings = list(examine_dealer(load_mutant(game), game, all_rules=True))
     assert [each for each in findings if each.problem or each.skipped] == []
     assert {"naturals", "payouts"} <= {each.scene for each in findings}
+
+
+@pytest.mark.parametrize(
+    "old, new, problem",
+    [
+        ("return self.upcard.pips == 1\n", "return True\n", "got no turn"),
+        (" or self.is_charlie(hand):", ":", "a Charlie wins at once"),
+        (
+            "if self.is_charlie(hand):",
+            "if self.is_charlie(hand) and not self.hand.natural:",
+            "was settled as",
+        ),
+    ],
+)
+def test_mistake_in_peek_ace_or_charlie_is_found(old, new, problem):
+    rules = blackjack.rules("classroom", hole_card="peek-ace", charlie=7)
+    with pytest.raises(AssertionError, match=problem):
+        check_dealer(load_mutant(blackjack.GAME, old, new), rules)

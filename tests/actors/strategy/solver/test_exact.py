@@ -1,5 +1,5 @@
 import pytest
-from generators import blackjack_rules, charts, seeds
+from generators import add_card_count_rows, blackjack_rules, charts, seeds
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from published import (
@@ -129,6 +129,10 @@ def test_rule_effect_matches_reference(rule_change, expected_percent):
     [  # from an independent combinatorial program
         ({}, -0.010009458851),
         ({"hole_card": "peek-ace"}, -0.010813046368),
+        ({"charlie": 5}, 0.006574928251),
+        ({"charlie": 6}, -0.008271037677),
+        ({"charlie": 7}, -0.009881930892),
+        ({"hole_card": "peek-ace", "charlie": 6}, -0.008831454401),
     ],
 )
 def test_returns_without_splitting_match_reference(overrides, expected):
@@ -147,6 +151,7 @@ def test_solver_matches_compiled_engine(table_rules, chart, seed):
     settings = GAME.rulebook.get_settings(table_rules) | {
         "reshuffle-below": table_rules.shoe_size
     }
+    chart = add_card_count_rows(chart, table_rules, seed)
     table_rules, player = rules(**settings), Strategy("", chart=chart)
     result = simulate(
         table_rules, player, hands=3_000_000, seed=seed, crew=Crew("compiled")

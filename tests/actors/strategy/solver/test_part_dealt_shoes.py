@@ -23,6 +23,20 @@ SMALL_SHOES = [
     ({"split_hands": 2, "surrender": "late"}, (2, 0, 0, 1, 0, 2, 0, 2, 0, 5)),
     ({"split_hands": 2, "hit_split_aces": True}, (3, 0, 0, 0, 2, 0, 0, 0, 2, 5)),
     ({"split_hands": 3, "resplit_aces": True}, (4, 0, 0, 0, 0, 3, 0, 0, 0, 8)),
+    ({"split_hands": 2, "charlie": 5}, (2, 4, 0, 0, 0, 0, 0, 0, 1, 6)),
+    (
+        {"split_hands": 2, "charlie": 5, "hole_card": "peek-ace"},
+        (2, 4, 0, 0, 0, 0, 0, 0, 1, 6),
+    ),
+    (
+        {
+            "split_hands": 1,
+            "charlie": 6,
+            "hole_card": "none",
+            "natural_takes": "original",
+        },
+        (3, 3, 2, 0, 0, 0, 0, 0, 0, 4),
+    ),
     ({"soft_17": "hit"}, (1, 0, 0, 0, 0, 2, 0, 6, 0, 8)),
     ({"split_hands": 2, "hole_card": "peek-ace"}, (2, 0, 2, 0, 0, 0, 0, 3, 0, 5)),
     (

@@ -1,0 +1,161 @@
+"""The `charlie` rule, and the strategies that depend on the number of cards."""
+import msgspec
+import pytest
+
+from upcard.actors import blackjack
+from upcard.actors.environment import BlackjackEnv, get_action_mask
+from upcard.actors.floor import Crew, simulate
+from upcard.actors.strategy.chart_loader import load_chart
+from upcard.actors.strategy.charts.chart import Chart, Row
+from upcard.actors.strategy.coach import Coach, DecisionContext
+from upcard.actors.strategy.counting.count_file import format_count_file
+from upcard.actors.strategy.solver import solve, solver
+from upcard.cli.views.solutions import build_chart_table
+from upcard.protocol.blackjack.hand import Hand
+from upcard.protocol.blackjack.messages import Turn
+from upcard.protocol.cards import CARD_BY_PIPS, parse_cards
+from upcard.protocol.errors import InputError
+
+CASINO, CHARLIE = blackjack.rules("casino"), blackjack.rules("casino", charlie=5)
+HIT_OR_STAND = ("hit", "stand")
+
+
+def test_only_rules_with_charlie_encode_it():
+    def encode_rules(rules):
+        return msgspec.json.decode(msgspec.json.encode(rules))
+
+    assert "charlie" not in encode_rules(blackjack.rules("casino", charlie="none"))
+    assert encode_rules(CASINO)["natural_takes"] == "all"
+    assert encode_rules(CHARLIE) == encode_rules(CASINO) | {"charlie": 5}
+    decoded = msgspec.json.decode(msgspec.json.encode(CASINO), type=type(CASINO))
+    assert encode_rules(decoded) == encode_rules(CASINO)
+
+
+def test_notation_sets_charlie_and_peek_ace():
+    expected = blackjack.rules("casino", charlie=6, hole_card="peek-ace")
+    assert blackjack.rules("6cc peeka") == expected
+
+
+def test_charlie_is_refused_if_split_hands_lose_only_original_bet():
+    with pytest.raises(InputError, match="a split hand could win"):
+        blackjack.rules("european", charlie=5, natural_takes="original")
+
+
+@pytest.mark.parametrize("card_count, percent", [(5, 1.46), (6, 0.16), (7, 0.01)])
+def test_effect_of_charlie_is_near_published_value(card_count, percent):
+    gain = (
+        solve(blackjack.rules("casino", charlie=card_count)).mean - solve(CASINO).mean
+    )
+    # The Wizard of Odds gives these as approximate effects.
+    assert 100 * gain == pytest.approx(percent, rel=0.04, abs=0.015)
+
+
+def test_no_change_to_card_count_cell_improves_basic_strategy():
+    charlie_solver = solver(CHARLIE)
+    chart = charlie_solver.best_chart
+    best_mean = charlie_solver.compute_mean(chart)
+    rows = [row for row in charlie_solver.rows if row.card_count and row.number > 11]
+    for key, cell in chart.get_cells(rows).items():
+        if key[1] in (2, 10):
+            other_cell = ("stand",) if cell == ("hit",) else ("hit",)
+            changed_chart = Chart(chart.cells | {key: other_cell})
+            assert charlie_solver.compute_mean(changed_chart) <= best_mean + 1e-13
+
+
+def test_chart_without_card_counts_has_mistakes_with_exact_costs():
+    chart = solver(CASINO).best_chart
+    analysis = solve(CHARLIE, chart)
+    mistake = analysis.mistakes[0]
+    assert mistake.row.card_count == 4 and mistake.best == "H"
+    corrected_chart = Chart(chart.cells | {(mistake.row, mistake.upcard): ("hit",)})
+    gain = solver(CHARLIE).compute_mean(corrected_chart) - analysis.mean
+    assert mistake.cost == pytest.approx(gain)
+
+
+def test_saved_chart_is_read_back_only_with_charlie(tmp_path):
+    chart, path = solver(CHARLIE).best_chart, tmp_path / "best.csv"
+    path.write_text(chart.format_csv())
+    assert load_chart(CHARLIE, [path]) == chart
+    with pytest.raises(InputError, match="requires .*charlie"):
+        load_chart(CASINO, [path])
+    with pytest.raises(InputError, match="requires .*charlie"):
+        solve(CASINO, chart)
+
+
+@pytest.mark.parametrize(
+    "label, code, problem",
+    [("4-card 16", "Dh", "use H or S"), ("9-card 16", "H", "9-card 16")],
+)
+def test_invalid_card_count_row_is_refused(tmp_path, label, code, problem):
+    path = tmp_path / "chart.csv"
+    path.write_text(solver(CASINO).best_chart.format_csv() + label + f",{code}" * 10)
+    with pytest.raises(InputError, match=problem):
+        load_chart(CHARLIE, [path])
+
+
+def test_printed_chart_does_not_merge_rows_across_gap():
+    rows = [Row("hard", total).with_card_count(4) for total in (13, 14, 16)]
+    cells = {(row, upcard): ("hit",) for row in rows for upcard in range(1, 11)}
+    chart = Chart(solver(CASINO).best_chart.cells | cells)
+    labels = [row[0].strip() for row in build_chart_table("", chart, CHARLIE).rows]
+    assert labels[-2:] == ["4-card hard 13-14", "4-card hard 16"]
+
+
+def test_hand_longer_than_charlie_has_no_move_values():
+    with pytest.raises(InputError, match="more cards than"):
+        solver(CHARLIE).move_values(Hand.of(*[CARD_BY_PIPS[2]] * 6), CARD_BY_PIPS[6])
+
+
+def test_coach_advises_by_card_count():
+    def review_stand(cards):
+        hand, upcard = Hand.of(*parse_cards(cards)), CARD_BY_PIPS[6]
+        turn = Turn(1, hand, upcard, HIT_OR_STAND, (*hand.cards, upcard), 1, 1)
+        context = DecisionContext(turn, True)
+        return Coach(CHARLIE, None).review_decision(context, "stand", 100)
+
+    assert review_stand("T 4") is None
+    assert review_stand("2 3 4 5").correct_response == "hit"
+
+
+def test_policy_that_reads_card_count_is_solved():
+    rules = blackjack.rules(decks=1, charlie=6)
+    chart = solver(rules).best_chart
+
+    def select_action(observation):
+        row = Row("soft" if observation.soft else "hard", observation.total)
+        if observation.card_count > 2:
+            row = row.with_card_count(observation.card_count)
+        return chart.get_cell((row, observation.upcard))[0]
+
+    analysis = solve(rules, select_action)
+    assert analysis.regret == pytest.approx(0, abs=1e-12)
+    assert analysis.mistakes == []
+
+
+def test_environment_observes_card_count_and_pays_charlie():
+    environment, rewards = BlackjackEnv(CHARLIE), []
+    environment.seed(1)
+    for _ in range(300):
+        observation, done = environment.reset(), False
+        while not done:
+            action = int(get_action_mask(observation)[1])
+            observation, reward, done, _ = environment.step(action)
+            assert environment.observation_space.contains(observation)
+        if observation.card_count == 5 and observation.total <= 21:
+            rewards.append(reward)
+    assert set(rewards) == {1}
+
+
+def test_card_count_indices_survive_count_file_and_match_between_engines(tmp_path):
+    counter = blackjack.strategy(CHARLIE, count="hi-lo", indices="all", ramp="0:1,2:4")
+    assert any(row.card_count for row, _ in counter.system.indices["stand"])
+    path = tmp_path / "count.toml"
+    path.write_text(format_count_file(counter.system))
+    assert blackjack.strategy(CHARLIE, count=path).charts == counter.charts
+    actors, compiled = (
+        simulate(CHARLIE, counter, hands=10_000, seed=1, crew=Crew(engine, workers=1))
+        for engine in ("actors", "compiled")
+    )
+    assert actors.tally == compiled.tally
+    with pytest.raises(InputError, match="requires .*charlie"):
+        simulate(CASINO, blackjack.strategy(CASINO, count=path), hands=10)
