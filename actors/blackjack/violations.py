@@ -267,9 +267,9 @@ class _Diagnosis:
         ):
             last_move = moves[-1][1] if turn.position == moves[-1][0].position else None
         has_peeked_natural = (
-            self.rules.hole_card == "peek"
-            and isinstance(self.expected, Settled)
+            isinstance(self.expected, Settled)
             and self.expected.dealer.natural
+            and self.expected.dealer.cards[0].pips in self.rules.peek_pips
         )
         if any(each.surrendered for each in spot.finished_hands):
             rule, reason = SURRENDER, "it has surrendered"
@@ -282,6 +282,8 @@ class _Diagnosis:
             rule, reason = NATURALS, "the peek finds a natural, which ends the round"
         elif hand.bust:
             rule, reason = PLAYER_TURN, "a bust ends its turn"
+        elif self.rules.is_charlie(hand):
+            rule, reason = PLAYER_TURN, "a Charlie wins at once"
         elif hand.total == 21:
             rule, reason = PLAYER_TURN, "under these rules 21 stands by itself"
         elif is_split and hand.cards[0].pips == 1 and not self.rules.hit_split_aces:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Optional
 
+from upcard.protocol.blackjack.rules import CHARLIE_CARD_COUNTS
 from upcard.protocol.errors import InputError, quote_value
 from upcard.protocol.parsing import parse_decks_dealt
 
@@ -27,8 +28,10 @@ WORDS: dict[str, tuple[str, object]] = {
     "ES": ("surrender", "early"),
     "ES10": ("surrender", "early-ten"),
     "PEEK": ("hole-card", "peek"),
+    "PEEKA": ("hole-card", "peek-ace"),
     "ENHC": ("hole-card", "none"),
     "OBO": ("natural-takes", "original"),
+    **{f"{count}CC": ("charlie", count) for count in CHARLIE_CARD_COUNTS},
     "CSM": ("penetration", 0),
 }
 

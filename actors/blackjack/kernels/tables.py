@@ -34,8 +34,8 @@ DOUBLE = MOVES.index(blackjack_rules.DOUBLE)
 SPLIT = MOVES.index(blackjack_rules.SPLIT)
 SURRENDER = MOVES.index(blackjack_rules.SURRENDER)
 
-#: Axis lengths. They are powers of two, so that indexing compiles to shifts.
-STATE_COUNT = 128
+#: Axis lengths. They have at most two set bits, so that indexing compiles to shifts.
+STATE_COUNT = 160
 PIPS_COUNT = 16
 MAX_SPLIT_HANDS = 4
 CODE_BITS = 9
@@ -61,6 +61,7 @@ class LookupTables(NamedTuple):
     bust: np.ndarray  # [state]
     next_dealer_state: np.ndarray  # [state, pips]: unchanged if the dealer stands
     dealer_hits: np.ndarray  # [state]
+    peeked_natural: np.ndarray  # [dealer state]
     limits_loss: np.ndarray  # [dealer state]
     requires_dealer_play: np.ndarray  # [finish type, state]
     outcome: np.ndarray  # [finish type, state, dealer state]
@@ -75,7 +76,6 @@ class LookupTables(NamedTuple):
     per_dollar: np.ndarray  # [code]
     payout_rates: np.ndarray  # [outcome, 2], not flattened
     level_count: int
-    peeks: bool
     deals_hole_card: bool
     final_hand_mask: int  # the side bets for which the dealer finishes the hand
 
@@ -108,6 +108,7 @@ def _build_chart_tables(
     states: HandStates, chart: Chart, decisions: list[_Decision]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return one level of the `move` and `surrenders_early` tables."""
+    chart.validate_card_counts(states.rules)
     move = np.full((2, MAX_SPLIT_HANDS, PIPS_COUNT, STATE_COUNT), STAND, np.uint8)
     for index, hand, upcard, moves in decisions:
         move[index] = MOVES.index(chart.select_move(hand, upcard, moves))
@@ -192,6 +193,9 @@ def build_lookup_tables(
         natural=_pad_and_flatten([hand.natural for hand in hands]),
         bust=_pad_and_flatten([hand.bust for hand in hands]),
         dealer_hits=_pad_and_flatten(dealer_hits),
+        peeked_natural=_pad_and_flatten(
+            [hand.natural and hand.cards[0].pips in rules.peek_pips for hand in hands]
+        ),
         limits_loss=_pad_and_flatten([rules.limits_loss(hand) for hand in hands]),
         requires_dealer_play=_pad_and_flatten(requires_dealer_play, STATE_COUNT),
         outcome=_pad_and_flatten(
@@ -219,7 +223,6 @@ def build_lookup_tables(
             partial(rules.compute_winnings, outcome) for outcome in OUTCOMES
         ),
         level_count=len(charts),
-        peeks=rules.hole_card == "peek",
         deals_hole_card=rules.hole_card != "none",
         final_hand_mask=compute_reader_mask(terms.side_bets, FINAL_HAND_FACTS),
     )
