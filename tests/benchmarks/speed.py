@@ -43,6 +43,7 @@ SCENARIOS = {
     "casino, all rules enabled": (ALL_RULES_ENABLED, "basic"),
     "casino, 1 deck, 7 seats": (blackjack.rules("casino", decks=1, seats=7), "basic"),
     "casino, shuffled every round": (blackjack.rules("casino", penetration=0), "basic"),
+    "casino, `charlie 5`": (blackjack.rules("casino", charlie=5), "basic"),
     "Bac": (bac.rules(), "banker"),
     "punto banco": (bac.rules("punto-banco"), "banker"),
 }
@@ -159,6 +160,12 @@ def benchmark_throughput():
             100_000_000,
             partial(run_simulation, scenario, "compiled"),
         )
+    for scenario, names in [
+        ("casino", ["21+3", "perfect-pairs"]),
+        ("punto banco", ["dragon-7", "player-pair"]),
+    ]:
+        job = partial(run_simulation, scenario, "compiled", side_bets=names)
+        run_isolated(f"Compiled: {scenario}, two side bets", 50_000_000, job)
     job = partial(run_sessions, "compiled")
     run_isolated("Compiled: Bac sessions", 20_000_000, job)
     per_second = check_trace("a.jsonl").messages / measure_seconds(
@@ -213,6 +220,8 @@ def benchmark_latency():
         "simulate blackjack",
         "simulate blackjack --hands 10M",
         "sessions bac",
+        "solve blackjack --rules casino --side-bet 21+3",
+        "explore blackjack",
         "indices blackjack --rules european --count zen",
         "ramp blackjack --rules casino --count hi-lo --bankroll 20000",
     ]:
