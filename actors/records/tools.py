@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from operator import attrgetter
 from typing import Optional
@@ -50,7 +50,7 @@ class AuditResult:
     #: The messages of the round that contains `violation`.
     failing_round: tuple[NumberedLine, ...] = ()
     #: Whether a valid trace offers side bets, which `net_cents` omits.
-    has_side_bets: bool = False
+    has_side_bets: bool = field(default=False, repr=False)
 
     @property
     def ok(self) -> bool:

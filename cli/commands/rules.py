@@ -66,8 +66,9 @@ def _load_all_games() -> list[Game[Any]]:
 
 
 def _get_preset_settings(game: Game[Any]) -> dict[str, dict[str, Any]]:
-    rulebook = game.rulebook
-    return {
-        preset: rulebook.get_settings(rulebook.build_rules(preset))
-        for preset in rulebook.presets
-    }
+    """Each value is as a flag or a TOML file takes it, and TOML has no null."""
+    rulebook, presets = game.rulebook, {}
+    for preset in rulebook.presets:
+        settings = rulebook.get_settings(rulebook.build_rules(preset))
+        presets[preset] = {k: "none" if v is None else v for k, v in settings.items()}
+    return presets

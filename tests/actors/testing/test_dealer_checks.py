@@ -79,7 +79,7 @@ def generate_rounds(game_module, preset):
         ),
         (
             "classroom",
-            add_return("if hand.total >= 21:", "len(hand.cards) == 8", "[]"),
+            add_return("if hand.total >= 21 or", "len(hand.cards) == 8", "[]"),
             "player's turn",
             "player's turn",
             "player1 got no turn with",
