@@ -137,6 +137,7 @@ class Sessions(Reportable):
     def as_dict(self) -> dict[str, object]:
         """Return the object that `--json` prints."""
         terms = self.terms
+        side_bets = [{"name": e.name, "bet_cents": e.stake} for e in terms.side_bets]
         return {
             "game": terms.rules.game,
             "rules": self.rules,
@@ -146,6 +147,7 @@ class Sessions(Reportable):
             "partial": not self.complete,
             "bankroll_cents": terms.bankroll,
             "bet_cents": terms.min_bet,
+            **({"side_bets": side_bets} if side_bets else {}),
             "stop_at_cents": terms.stop_at,
             "most_rounds": terms.rounds,
             "hours": self.hours,

@@ -31,6 +31,8 @@ def _list_input_paths() -> Iterator[str]:
     for parameter in ("rules", "count", "strategy", "seat"):
         for source in get_option_values(parameter):
             yield from filter(os.path.isfile, split_chart_paths(source))
+    for source in get_option_values("side_bet"):
+        yield from filter(os.path.isfile, [source, source.rpartition("=")[0]])
     references = list_seat_values(PLAYER_PREFIX)
     for parameter in ("player", "dealer", "deck"):
         references += get_option_values(parameter)

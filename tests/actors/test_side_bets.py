@@ -202,3 +202,17 @@ def test_interval_is_withheld_until_the_top_payout_is_small(upcard):
     assert common["interval"][0] < common["mean"] < common["interval"][1]
     assert (rare["bets"], rare["interval"], rare["std_error"]) == (9000, None, None)
     assert "too little data" in upcard(line).out
+
+
+@pytest.mark.parametrize("value", ["bet.toml", "bet.toml=5"])
+def test_output_cannot_replace_a_side_bet_file(upcard, value):
+    Path("bet.toml").write_text('bet = "tie"')
+    result = upcard(
+        f"simulate bac --hands 1 --side-bet {value} --log bet.toml --overwrite"
+    )
+    assert (result.status, Path("bet.toml").read_text()) == (2, 'bet = "tie"')
+
+
+def test_sessions_json_names_the_side_bets(upcard):
+    result = upcard("sessions bac --side-bet tie=10 --sessions 5 --json").json
+    assert result["side_bets"] == [{"name": "tie", "bet_cents": 1000}]
