@@ -229,7 +229,9 @@ def test_check_trace_reads_all_complete_lines_of_truncated_trace(
     assert (verdict.complete, verdict.problem) == (False, None)
     if encode is gzip.compress:
         truncated = zlib.decompressobj(31).decompress(truncated)
-    assert verdict.messages == truncated.count(b"\n") - 1 + truncated.endswith(b"}}")
+    _, *lines, last_line = truncated.split(b"\n")
+    is_last_line_whole = 0 < last_line.count(b"{") == last_line.count(b"}")
+    assert verdict.messages == len(lines) + is_last_line_whole
     assert not trace_stats("run.jsonl").complete
 
 
