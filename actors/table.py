@@ -12,7 +12,6 @@ from upcard.protocol.messages import (
     Ending,
     Join,
     Left,
-    Message,
     OpenRound,
     Score,
     SeatMessage,
@@ -60,7 +59,8 @@ class Table(Actor):
         self.scores: list[Score] = []
         #: The indices of the occupied seats, or None while none can be empty.
         self.occupied: Optional[set[int]] = None
-        self.seat_changes: tuple[tuple[int, Message], ...] = ()
+        #: By index, whether a seat is occupied from the next round, and any new funds.
+        self.seat_changes: dict[int, tuple[bool, Optional[int]]] = {}
         self.is_paused = self.is_new_shoe = False
         if terms.is_shared:
             self.occupied, self.funds = set(), (0,) * len(seats)
@@ -98,26 +98,30 @@ class Table(Actor):
         index = roles.index(envelope.sender)
         if self.occupied is None:
             self.occupied = set(range(len(roles)))
-        queued = [isinstance(each, Join) for i, each in self.seat_changes if i == index]
-        is_occupied = queued[-1] if queued else index in self.occupied
+        is_occupied, funds = self.seat_changes.get(
+            index, (index in self.occupied, None)
+        )
         if not isinstance(change, Depart if is_occupied else Join):
             state = "occupied" if is_occupied else "empty"
             name = type(change).__name__
             raise ProtocolError(
                 f"received {name} for seat {index + 1}, which is {state}"
             )
-        self.seat_changes += ((index, change),)
+        if isinstance(change, Join) and change.funds is not None:
+            funds = change.funds
+        self.seat_changes[index] = not is_occupied, funds
         if self.is_paused:
             self.open_round()
 
     def _apply_seat_changes(self, occupied: set[int]) -> tuple[int, ...]:
         """Return the numbers of the seats to deal to."""
         funds = [*self.funds]
-        for index, change in self.seat_changes:
-            occupied ^= {index}
-            if isinstance(change, Join) and change.funds is not None:
-                funds[index] = change.funds
-        self.funds, self.seat_changes = tuple(funds), ()
+        for index, (is_occupied, new_funds) in self.seat_changes.items():
+            if is_occupied != (index in occupied):
+                occupied ^= {index}
+            if new_funds is not None:
+                funds[index] = new_funds
+        self.funds, self.seat_changes = tuple(funds), {}
         minimum = self.terms.min_bet if self.terms.is_shared else 0
         return tuple(i + 1 for i in sorted(occupied) if (funds[i] or 0) >= minimum)
 

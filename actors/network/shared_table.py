@@ -211,7 +211,7 @@ class SharedTable:
             expiry_time = member.disconnect_time + RESERVATION_SECONDS
             is_in_use = self.has_started and (
                 self.is_dealt_in(seat.seat)
-                or seat.seat - 1 in dict(self.session.table.seat_changes)
+                or seat.seat - 1 in self.session.table.seat_changes
                 or self._has_mail(TABLE)
                 or self._has_mail(get_player_role(seat.seat))
             )

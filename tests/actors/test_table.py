@@ -5,6 +5,8 @@ from upcard.actors.game.progression import Progression
 from upcard.actors.testing import Sent, Solo
 from upcard.protocol.messages import (
     Close,
+    Depart,
+    Join,
     Left,
     OpenRound,
     Score,
@@ -47,6 +49,16 @@ def test_table_sends_expected_message_after_settlement(
 
 def test_table_closes_session_when_player_leaves():
     assert start_table(bankroll=100).tell(Left()) == [Sent("dealer", Close("quit"))]
+
+
+def test_table_keeps_one_pending_change_for_each_seat():
+    solo = Solo("table", Terms(bac.rules(), 1, bankroll=500, is_shared=True))
+    solo.tell(Join("Ann", 700), "player1")
+    for _ in range(100):
+        solo.tell(Depart("disconnected"), "player1")
+        solo.tell(Join("Ann", None), "player1")
+    assert len(solo.actor.seat_changes) == 1
+    assert solo.tell(Shuffled(52)) == [Sent("dealer", OpenRound(1, True, (700,), (1,)))]
 
 
 @pytest.mark.parametrize(
