@@ -19,7 +19,7 @@ from upcard.cli.options.declaration import (
 )
 from upcard.cli.options.output import HEADING, JSON_OPTION, OVERWRITE_OPTION
 from upcard.cli.options.players import BOT_TIMEOUT_OPTION
-from upcard.cli.options.rules import RULE_OPTIONS
+from upcard.cli.options.rules import declare_rules
 from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.terminal import redirect_user_output
 from upcard.cli.views.printing import print_json
@@ -68,7 +68,7 @@ def check_actors(
         heading=HEADING,
     ),
     overwrite: bool = OVERWRITE_OPTION,
-    rules: Any = RULE_OPTIONS,
+    rules: Any = declare_rules("every preset, but for a Dealer "),
     cards: Optional[str] = declare_option(
         None,
         "--cards",
@@ -116,23 +116,23 @@ def check_actors(
     if cards is not None:
         deal = parse_stacked_cards(cards, rules), tuple(answers.split())
         case = Case(rules, *deal, validate_bet(bet), bankroll, rounds)
-    rules = given_rules
+    dealer_options = {"all_rules": all_rules, "case": case, "timeout": timeout}
     rows = []
-    for source in dealer:
-        findings = examine_dealer(
-            source, game, rules, all_rules=all_rules, case=case, timeout=timeout
-        )
-        with redirect_user_output():  # a breakpoint moves the check to this process
-            rows.append(build_submission_json(game, "dealer", source, findings, rules))
-    for source in deck:
-        findings = examine_deck(source, game, rules, timeout=timeout)
-        rows.append(build_submission_json(game, "deck", source, findings, rules))
-    for source in player:
-        findings = examine(source, game, rules, timeout=timeout, discard_output=True)
-        rows.append(build_submission_json(game, "player", source, findings, rules))
-    for each in bots:
-        findings = examine(each, game, rules)
-        rows.append(build_submission_json(game, "bot", each, findings, rules))
+
+    def grade_sources(
+        role: str, sources: list[Any], examine_source: Any, rules: Any, **options: Any
+    ) -> None:
+        for source in sources:
+            findings = examine_source(source, game, rules, **options)
+            rows.append(build_submission_json(game, role, source, findings, rules))
+
+    with redirect_user_output():  # a breakpoint moves the check to this process
+        grade_sources("dealer", dealer, examine_dealer, rules, **dealer_options)
+    grade_sources("deck", deck, examine_deck, given_rules, timeout=timeout)
+    grade_sources(
+        "player", player, examine, given_rules, timeout=timeout, discard_output=True
+    )
+    grade_sources("bot", bots, examine, given_rules)
     for path, render in [(junit, render_junit), (csv, render_csv)]:
         if path is not None:
             write_text(path, render(rows))

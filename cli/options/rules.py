@@ -24,7 +24,9 @@ from upcard.protocol.side_bets import KINDS
 HEADING = "Rules (each flag overrides --rules; `upcard rules` shows the defaults)"
 
 
-def _declare_preset(game: Game[Any], is_repeatable: bool = False) -> Any:
+def _declare_preset(
+    game: Game[Any], is_repeatable: bool = False, default_prefix: str = ""
+) -> Any:
     notation = game.rulebook.notation
     examples = [f'"{notation.example}"'] if notation else []
     help = join_alternatives([*game.rulebook.presets, *examples, "a TOML file"])
@@ -34,7 +36,7 @@ def _declare_preset(game: Game[Any], is_repeatable: bool = False) -> Any:
         for alias, (name, preset) in GAME_ALIASES.items()
         if name == game.name
     )
-    help += f".  [default: {defaults}]"
+    help += f".  [default: {default_prefix}{defaults}]"
     default: object = [] if is_repeatable else None
     return declare_option(default, "--rules", "NAME|FILE", help, heading=HEADING)
 
@@ -70,7 +72,13 @@ def build_rules(
     return rules
 
 
-RULE_OPTIONS = declare_group(build_rules, HEADING)
+def declare_rules(default_prefix: str = "") -> Any:
+    """Declare the rules. In the help, `default_prefix` precedes the default preset."""
+    preset = declare_per_game(partial(_declare_preset, default_prefix=default_prefix))
+    return declare_group(partial(build_rules, preset=preset), HEADING)
+
+
+RULE_OPTIONS = declare_rules()
 
 
 def declare_shared_seats(help: str) -> Any:

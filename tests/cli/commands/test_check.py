@@ -261,3 +261,14 @@ def test_dealer_is_graded_under_classroom_unless_all_rules_is_given():
     classroom_only = write_dealer("a", "self.rules.third_cards", "False")
     assert run(["check", "bac", classroom_only]) == 0
     assert run(["check", "bac", classroom_only, "--all-rules"]) == 1
+
+
+def test_dealer_is_graded_under_the_default_preset_of_an_alias():
+    classroom_only = write_dealer("a", "self.rules.third_cards", "False")
+    assert run(["check", "baccarat", classroom_only]) == 1
+
+
+def test_help_gives_the_default_rules_of_each_role(capsys):
+    assert run(["check", "blackjack", "--help"]) == 0
+    text = " ".join(capsys.readouterr().out.split())
+    assert "[default: every preset, but for a Dealer classroom" in text
