@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from math import inf
 from typing import Optional, Union
 
+from upcard.actors.bot import Bot
 from upcard.actors.files.input import FilePath
 from upcard.actors.game.registry import get_game, resolve_rules
 from upcard.actors.player import PlayerFactory
@@ -99,7 +101,8 @@ def _supervise_players(
     people = [index for index, player in enumerate(players) if player.is_person]
     for index, player in enumerate(players):
         if index not in (people or [0]) and not player.is_strategy:
-            factories[index] = partial(LocalSupervisor, factories[index], timeout)
+            seconds = inf if isinstance(player, Bot) else timeout  # a bot has its own
+            factories[index] = partial(LocalSupervisor, factories[index], seconds)
     return factories
 
 

@@ -96,8 +96,8 @@ class LocalSupervisor(Supervisor):
         self.player = create_seated_player(
             self.factory, assignment._replace(send_answer=self._receive_answer)
         )
-        if isinstance(self.player, RemotePlayer):  # a bot has its own timeout
-            self.player.fail, self.timeout = self._record_failure, math.inf
+        if isinstance(self.player, RemotePlayer):
+            self.player.fail = self._record_failure
 
     async def run(self, inbox: Inbox) -> None:
         async with open_nursery() as nursery:
@@ -145,9 +145,14 @@ class LocalSupervisor(Supervisor):
 
     async def _run_player(self) -> None:
         player_class: Any = type(self.player)
+        is_remote = issubclass(player_class, RemotePlayer)  # so its handlers only queue
         try:
             with self._player_scope:
-                if is_asynchronous(player_class) or self.timeout == math.inf:
+                if (
+                    is_remote
+                    or is_asynchronous(player_class)
+                    or self.timeout == math.inf
+                ):
                     await run_actor(self.player, self._inbox)
                 else:
                     await self._run_in_threads()

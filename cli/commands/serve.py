@@ -15,7 +15,7 @@ from upcard.cli.options.declaration import (
     is_option_given,
 )
 from upcard.cli.options.output import JSON_OPTION, RECORDING_OPTIONS
-from upcard.cli.options.players import BOT_TIMEOUT_OPTION, SEAT_OPTION, load_seat
+from upcard.cli.options.players import SEAT_OPTION, load_seat
 from upcard.cli.options.rules import (
     RULE_OPTIONS,
     SIDE_BET_OPTIONS,
@@ -24,6 +24,7 @@ from upcard.cli.options.rules import (
 from upcard.cli.options.shuffling import CARDS_OPTION
 from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.signals import install_signal_handler
+from upcard.protocol.parsing import validate_timeout
 from upcard.protocol.rules import Rules
 from upcard.protocol.terms import MAX_SEED
 
@@ -45,7 +46,7 @@ SERVER_OPTIONS = declare_keywords(
     tables=declare_integer("200", "--tables", "The most tables. They open as needed."),
     min_players=declare_integer("1", "--min-players", "Wait for this many to join."),
     turn_timeout=declare_option(
-        30.0, "--turn-timeout", "SECONDS", "For each question."
+        30.0, "--turn-timeout", "SECONDS", "For each question, to house players too."
     ),
 ) | declare_keywords(
     "Game",
@@ -77,7 +78,6 @@ def serve_tables(
     keywords: Keywords = SERVER_OPTIONS | SIDE_BET_OPTIONS | RECORDING_OPTIONS,
     json: bool = JSON_OPTION,
     seat_values: list[str] = SEAT_OPTION,
-    bot_timeout: float = BOT_TIMEOUT_OPTION,
     rules: Rules = RULE_OPTIONS,
 ) -> None:
     """Serve {game} tables, and print the invitation that upcard join takes.
@@ -92,7 +92,8 @@ def serve_tables(
 
     if is_option_given("seats"):
         keywords.setdefault("seats", rules.seats)
-    players = [load_seat(each, game, rules, bot_timeout) for each in seat_values]
+    timeout = validate_timeout("turn_timeout", keywords["turn_timeout"])
+    players = [load_seat(each, game, rules, timeout) for each in seat_values]
     _raise_open_file_limit()
     with terminal.redirect_user_output():
         result = trio.run(_run_server, rules, keywords | {"house_players": players})

@@ -2,6 +2,8 @@
 import csv
 import json
 import re
+import shlex
+import sys
 from collections import Counter
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -12,6 +14,7 @@ import trio
 import trio.testing
 
 from upcard.actors import bac, blackjack
+from upcard.actors.bot import Bot
 from upcard.actors.network import lobby, serve_async
 from upcard.actors.network.client import open_client
 from upcard.actors.records.tools import check_trace
@@ -411,6 +414,15 @@ async def test_table_that_cannot_open_does_not_stop_the_others(autojump_clock):
             await seated.answer(await seated.expect("BetRequest"))
             await seated.expect("Settled")
     assert seated.received[-1]["type"] == "Settled"
+
+
+async def test_house_bot_has_the_turn_timeout():
+    command = shlex.join([sys.executable, "-c", "import sys; sys.stdin.read()"])
+    options = {"house_players": [Bot(command, 3600)], "turn_timeout": 0.5, "hands": 3}
+    with trio.fail_after(30):
+        async with open_server(**options) as harness:
+            assert (await harness.play()).standing.rounds == 3
+    assert "gave no answer in 0.5 s" in Path("trace").read_text()
 
 
 async def test_server_fails_if_its_first_table_cannot_open(autojump_clock):
