@@ -21,8 +21,10 @@ from upcard.actors.strategy.charts.chart import Chart
 from upcard.actors.strategy.counting.counter import CardCounter, build_count_tables
 from upcard.actors.strategy.counting.ramp import FLAT_RAMP, Ramp
 from upcard.actors.strategy.counting.system import CountingSystem, find_built_in_system
-from upcard.actors.strategy.indices.plays import IndexSelection
-from upcard.actors.strategy.indices.selection import resolve_counting_system
+from upcard.actors.strategy.indices.selection import (
+    IndexSelection,
+    resolve_counting_system,
+)
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.errors import InputError
 from upcard.protocol.messages import MAX_TRUE_COUNT
@@ -274,6 +276,6 @@ def strategy(
         wong_out=exit_count,
         other_players=other_player_count,
         spots=spot_count,
-        lacks_indices=keeps_file_indices and not (system and system.has_indices),
+        lacks_indices=keeps_file_indices and not (system and system.index_count),
         input_paths=tuple(map(os.path.abspath, filter(os.path.isfile, paths))),
     )

@@ -1,9 +1,10 @@
 """A card counter's win rate, hourly figures, risk of ruin and Kelly bets."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
-from math import ceil, exp, fsum, inf, log, sqrt
+from math import ceil, exp, fsum, inf, lcm, log, sqrt
 from typing import Optional
 
 from upcard.actors.results.bet_sizing import (
@@ -12,7 +13,6 @@ from upcard.actors.results.bet_sizing import (
     fit_edge_model,
     maximize_growth,
 )
-from upcard.actors.results.count_rows import CountRow, build_count_rows
 from upcard.actors.results.intervals import Interval, compute_interval, interval_to_json
 from upcard.actors.results.reportable import (
     TableRow,
@@ -20,15 +20,22 @@ from upcard.actors.results.reportable import (
     format_repr,
     format_repr_estimate,
 )
-from upcard.actors.results.tally import HANDS, NET, WAGERED, Z_95, Tally
+from upcard.actors.results.tally import HANDS, MIN_SHOES, NET, WAGERED, Z_95, Tally
 from upcard.protocol.messages import MAX_TRUE_COUNT, Score
 from upcard.protocol.money import DOLLAR
+from upcard.protocol.terms import MAX_SEATS
 
 DEFAULT_HANDS_PER_HOUR = 100
 MAX_HANDS_PER_HOUR = 10**6
 
 #: Extreme true counts with a lower frequency than this are pooled.
 MIN_FREQUENCY = 0.005
+
+#: With fewer rounds than this at a true count, its edge has no standard error.
+MIN_ROUNDS_PER_COUNT = 100
+
+#: Divisible by any number of hands, so that sums of results per hand stay integers.
+HAND_COUNT_MULTIPLE = lcm(*range(1, MAX_SEATS + 1))
 
 #: SCORE times N0: a $10,000 bankroll times 100 rounds.
 SCORE_SCALE = 1e6
@@ -45,11 +52,52 @@ class HourlyFigures:
 
 
 @dataclass(frozen=True)
+class CountRow:
+    """The rounds, played or watched, that start at one count. `hands` is their number.
+
+    `edge` and `variance` are of a round's net result per $1 per hand, as if every round
+    had the same bet. `units` is the mean total bet of a round.
+    """
+
+    true_count: int
+    hands: int
+    frequency: float
+    units: float
+    edge: float
+    edge_std_error: Optional[float]
+    variance: float
+
+    def as_dict(self) -> dict[str, object]:
+        return asdict(self)
+
+    @property
+    def edge_interval(self) -> Optional[Interval]:
+        return compute_interval(self.edge, self.edge_std_error)
+
+    def build_row(self) -> TableRow:
+        return {
+            "true_count": self.true_count,
+            "hands": self.hands,
+            "frequency": self.frequency,
+            "units": self.units,
+            **build_estimate_columns("edge", self.edge, self.edge_interval),
+            "variance": self.variance,
+        }
+
+    def __repr__(self) -> str:
+        edge = format_repr_estimate("edge", self.edge, self.edge_interval)
+        return format_repr(
+            self, f"count {self.true_count:+}", f"hands {self.hands:,}", edge
+        )
+
+
+@dataclass(frozen=True)
 class Advantage:
     """Figures for a `tally` whose scores carry true counts. `unit` is in cents.
 
-    Intervals are 95% intervals. They, and the figures derived from the win rate, are
-    None unless `tally.has_enough_data`.
+    `seat_count` is the number of seats that `tally` covers. Intervals are at 95%.
+    They, and the figures derived from the win rate, are None unless
+    `tally.has_enough_data`.
     """
 
     tally: Tally
@@ -205,7 +253,44 @@ class Advantage:
         self, low: int = -MAX_TRUE_COUNT, high: int = MAX_TRUE_COUNT
     ) -> list[CountRow]:
         """Return one row per true count, with counts clamped to `low` and `high`."""
-        return build_count_rows(self.tally, self.unit, self.seat_count, low, high)
+        totals_by_count: dict[int, Counter[str]] = defaultdict(Counter)
+        for score, hands in self.tally.scores.items():
+            if score.true_count is not None and score.per_dollar is not None:
+                per_hand = score.per_dollar * HAND_COUNT_MULTIPLE // score.hand_count
+                totals_by_count[max(low, min(high, score.true_count))].update(
+                    hands=hands,
+                    bet=hands * score.bet,
+                    won=hands * per_hand,
+                    square=hands * per_hand**2,
+                )
+        rows, scale = [], DOLLAR * HAND_COUNT_MULTIPLE
+        for true_count, totals in sorted(totals_by_count.items()):
+            hands = totals["hands"]
+            edge = totals["won"] / (hands * scale)
+            variance = max(0, totals["square"] / (hands * scale**2) - edge**2)
+            frequency = hands / self.tally.hands
+            units = totals["bet"] / hands / self.unit
+            std_error = self._compute_edge_std_error(variance, hands)
+            rows.append(
+                CountRow(true_count, hands, frequency, units, edge, std_error, variance)
+            )
+        return rows
+
+    def _compute_edge_std_error(self, variance: float, hands: int) -> Optional[float]:
+        """Return the standard error of an edge, or None without enough data.
+
+        Seats share the dealer's hand, which multiplies the variance of an edge by about
+        the same factor at every true count: the run's design effect.
+        """
+        tally, seat_count = self.tally, self.seat_count
+        if tally.shoes < MIN_SHOES or not variance:
+            return None
+        if hands < MIN_ROUNDS_PER_COUNT * seat_count:
+            return None
+        if seat_count > 1 and not tally.has_enough_data:
+            return None
+        design_effect = max(1, min(seat_count, tally.design_effect))
+        return sqrt(design_effect * variance / hands)
 
     def list_pooled_rows(self) -> list[CountRow]:
         """Return `by_true_count`, with the rare counts at each end pooled."""

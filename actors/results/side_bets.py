@@ -1,6 +1,7 @@
 """The observed return of a side bet, whose rare payouts dominate its variance."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Optional
 
 from upcard.actors.results.intervals import Interval, compute_interval
@@ -29,7 +30,7 @@ class SideBetResult:
         return self.side_bet.name
 
     @property
-    def bets(self) -> int:
+    def bet_count(self) -> int:
         return self.tally.hands
 
     @property
@@ -39,16 +40,15 @@ class SideBetResult:
     @property
     def mean(self) -> Optional[float]:
         """Observed net winnings per $1 bet, or None if it was never placed."""
-        return self.tally.mean if self.bets else None
+        return self.tally.mean if self.bet_count else None
 
-    @property
+    @cached_property
     def std_error(self) -> Optional[float]:
         """The standard error of `mean`, or None if the run has too little data."""
         tally = self.tally
         top_payout = max(abs(s.won) for s in self.side_bet.list_scores().values())
-        squares = sum(score.won**2 * count for score, count in tally.scores.items())
         has_enough_data = (
-            squares >= MIN_TOP_PAYOUT_SQUARES * top_payout**2
+            tally.sum_of_squares >= MIN_TOP_PAYOUT_SQUARES * top_payout**2
             and tally.wagered >= MIN_TOP_PAYOUTS_WAGERED * top_payout
         )
         return tally.std_error if has_enough_data else None
@@ -61,7 +61,7 @@ class SideBetResult:
     @property
     def bets_per_100(self) -> float:
         """The bets that were placed in each 100 hands."""
-        return 100 * self.bets / (self.hand_count or 1)
+        return 100 * self.bet_count / (self.hand_count or 1)
 
     @property
     def categories(self) -> dict[str, int]:
@@ -73,7 +73,7 @@ class SideBetResult:
         return {
             "name": self.name,
             "mean": self.mean,
-            "bets": self.bets,
+            "bets": self.bet_count,
             "net_cents": self.net_cents,
             "std_error": std_error,
             "interval": self.interval,
@@ -85,7 +85,7 @@ class SideBetResult:
     def build_row(self) -> TableRow:
         return {
             "name": self.name,
-            "bets": self.bets,
+            "bets": self.bet_count,
             "net_cents": self.net_cents,
             **build_estimate_columns("mean", self.tally.mean, self.interval),
         }

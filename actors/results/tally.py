@@ -178,10 +178,14 @@ class Tally:
         return self.compute_std_error((NET, WAGERED))
 
     @cached_property
+    def sum_of_squares(self) -> int:
+        """The sum of each hand's squared net winnings, in cents squared."""
+        return sum(score.won**2 * count for score, count in self.scores.items())
+
+    @property
     def std_dev(self) -> float:
         """The standard deviation of one hand's net winnings, in cents."""
-        squares = sum(score.won**2 * count for score, count in self.scores.items())
-        hands = self.hands
+        squares, hands = self.sum_of_squares, self.hands
         return sqrt((squares * hands - self.net**2) / max(1, hands * (hands - 1)))
 
     @property

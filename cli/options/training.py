@@ -5,9 +5,11 @@ from functools import cache, partial
 from typing import Any, Optional
 
 from upcard.actors.strategy.bet_coach import build_default_ramp, validate_ramp
-from upcard.actors.strategy.counting.configuration import configure_counting_system
 from upcard.actors.strategy.counting.ramp import Ramp
-from upcard.actors.strategy.indices.selection import resolve_counting_system
+from upcard.actors.strategy.indices.selection import (
+    configure_counting_system,
+    resolve_counting_system,
+)
 from upcard.cli.human.training import TableCount, Training
 from upcard.cli.options.counting import (
     COUNT_METHOD_OPTIONS,

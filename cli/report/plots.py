@@ -5,8 +5,7 @@ from typing import Any
 
 from upcard.actors.bac.solver import Solution
 from upcard.actors.floor import Comparison, RampAdvice, Result, Sessions
-from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR
-from upcard.actors.results.count_rows import CountRow
+from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR, CountRow
 from upcard.actors.results.tally import Z_95
 from upcard.actors.strategy.charts.chart import format_pips
 from upcard.actors.strategy.indices import IndexAnalysis

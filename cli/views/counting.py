@@ -6,8 +6,7 @@ from math import inf
 from typing import NamedTuple, Optional
 
 from upcard.actors.floor import Result
-from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR, Advantage
-from upcard.actors.results.count_rows import CountRow
+from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR, Advantage, CountRow
 from upcard.actors.results.intervals import Interval
 from upcard.actors.results.tally import Z_95
 from upcard.cli.views.document import TextTable

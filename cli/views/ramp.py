@@ -6,7 +6,7 @@ from math import inf
 
 from upcard.actors.floor import RampAdvice
 from upcard.actors.game.player_specs import Counting
-from upcard.actors.results.count_rows import CountRow
+from upcard.actors.results.advantage import CountRow
 from upcard.actors.strategy.counting.ramp import Ramp
 from upcard.cli.command_line import join_arguments
 from upcard.cli.views.counting import (

@@ -110,7 +110,11 @@ def _build_side_bet_table(result: Result) -> TextTable:
     header = ["Side bet", "Bets", "Net", "Return (95%)", "Units per 100 hands"]
     rows, note = [], "The figures outside this table are for the main bet alone."
     for each in result.side_bets:
-        row = [each.name, f"{each.bets:,}", format_dollars(each.net_cents, signed=True)]
+        row = [
+            each.name,
+            f"{each.bet_count:,}",
+            format_dollars(each.net_cents, signed=True),
+        ]
         if each.mean is not None and (std_error := each.std_error) is not None:
             rate = each.bets_per_100
             units = f"{each.mean * rate:+.3f} ± {Z_95 * std_error * rate:.3f}"

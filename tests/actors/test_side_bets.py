@@ -158,7 +158,7 @@ def test_side_bets_that_read_no_final_hand_leave_the_main_bet_alone():
     options = dict(hands=2000, seed=3)
     plain = simulate(CASINO, **options)
     result = simulate(CASINO, side_bets=["21+3"], trace="trace", **options)
-    assert result.tally == plain.tally and result.side_bets[0].bets == 2000
+    assert result.tally == plain.tally and result.side_bets[0].bet_count == 2000
     assert check_trace("trace").ok
     text = Path("trace").read_text().replace('"won":500}', '"won":600}', 1)
     Path("trace").write_text(text)

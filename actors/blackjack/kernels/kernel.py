@@ -11,16 +11,16 @@ from typing import Optional
 
 import numpy as np
 
-from upcard.actors.blackjack.kernels.automaton import build_automaton
+from upcard.actors.blackjack.kernels.automaton import (
+    InterleavedShoes,
+    build_automaton,
+    create_interleaved_shoes,
+    play_interleaved_shoes,
+)
 from upcard.actors.blackjack.kernels.counting import (
     KernelCounter,
     copy_buffers,
     create_kernel_counter,
-)
-from upcard.actors.blackjack.kernels.interleaved import (
-    InterleavedShoes,
-    create_interleaved_shoes,
-    play_interleaved_shoes,
 )
 from upcard.actors.blackjack.kernels.merged_rounds import (
     allocate_merged_rounds,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Optional
 
 from upcard.actors.files.input import FilePath, file_context
 from upcard.actors.strategy.charts.chart import (
@@ -17,24 +18,28 @@ from upcard.actors.strategy.charts.chart import (
     format_pips,
     iterate_cell_keys,
 )
-from upcard.actors.strategy.charts.entries import (
-    Entry,
-    Role,
-    location_context,
-    resolve_rows,
-)
 from upcard.actors.strategy.charts.grammar import (
     find_heading_in_name,
+    format_invalid_text,
+    is_label,
     normalize_code,
+    normalize_text,
     parse_code,
+    parse_label,
+    parse_pair_number,
+    remove_surrender_prefix,
 )
 from upcard.actors.strategy.charts.grids import Grid, read_grids, split_sheet_name
 from upcard.actors.strategy.charts.scanner import scan_grid
+from upcard.actors.strategy.charts.tables import Entry, Role
 from upcard.protocol.blackjack.rules import SURRENDER
 from upcard.protocol.errors import InputError, quote_value
 
 MAX_FILES = 10
 MAX_ENTRIES = 10_000  # in one file; a complete chart has 380
+
+#: Numbers that label a pair by its total, and cannot be a rank.
+PAIR_TOTALS = range(12, 21, 2)
 
 
 def read_chart(paths: Sequence[FilePath], double_after_split: bool) -> Chart:
@@ -63,7 +68,7 @@ def _read_entries(path: str, grids: list[Grid], is_partial_chart: bool) -> list[
     entries = []
     for grid in grids:
         name_heading = find_heading_in_name(grid.sheet_name) or file_heading
-        entries += resolve_rows(scan_grid(grid), name_heading)
+        entries += _resolve_rows(scan_grid(grid), name_heading)
         if len(entries) > MAX_ENTRIES:
             raise InputError(f"{path}: has more than {MAX_ENTRIES:,} plays")
     if all(entry.role is Role.DEFAULT for entry in entries):
@@ -72,6 +77,64 @@ def _read_entries(path: str, grids: list[Grid], is_partial_chart: bool) -> list[
             "10 and A, or with columns named hand, upcard and play"
         )
     return entries
+
+
+def _resolve_rows(entries: list[Entry], name_heading: Optional[str]) -> list[Entry]:
+    """Return the `entries` of one grid, with `rows` parsed from their labels.
+
+    `name_heading`, from the file or sheet name, applies to entries with no heading.
+    It is ignored if the grid marks its soft rows itself, as a complete chart does.
+    """
+    if not any(map(_is_marked_soft, entries)):
+        entries = [
+            entry._replace(heading=entry.heading or name_heading)
+            if entry.role is not Role.DEFAULT
+            else entry
+            for entry in entries
+        ]
+    total_prefixes = {
+        _get_prefix(entry)
+        for entry in entries
+        if parse_pair_number(entry.label, entry.heading) in PAIR_TOTALS
+    }
+    resolved_entries = []
+    for entry in entries:
+        label, has_prefix = remove_surrender_prefix(entry.label)
+        if entry.role is Role.PLAY and (has_prefix or entry.heading == "surrender"):
+            entry = entry._replace(role=Role.SURRENDER)
+        with file_context(entry.location):
+            rows = _parse_rows(entry, label, _get_prefix(entry) in total_prefixes)
+        resolved_entries.append(entry._replace(rows=tuple(rows)))
+    return resolved_entries
+
+
+def _is_marked_soft(entry: Entry) -> bool:
+    rows = parse_label(entry.label, entry.heading)
+    return entry.role is Role.PLAY and any(row.kind == "soft" for row in rows)
+
+
+def _get_prefix(entry: Entry) -> str:
+    return normalize_text(entry.label).rstrip("0123456789")
+
+
+def _parse_rows(entry: Entry, label: str, are_pairs_by_total: bool) -> list[Row]:
+    number = parse_pair_number(label, entry.heading)
+    if number and are_pairs_by_total:
+        if number % 2:
+            raise InputError(
+                f"{quote_value(entry.label)} is odd, but other pairs are labelled by "
+                "total; use labels such as 8,8"
+            )
+        return [Row("pair", 1 if number == 22 else number // 2)]
+    if rows := parse_label(label, entry.heading):
+        return rows
+    hint = "use a label such as hard 16, 17+, A7, soft 18 or 8,8"
+    if not label:
+        raise InputError(f"missing row label; {hint}")
+    cause = "is not a hand"
+    if entry.heading and is_label(label):
+        cause += f" in a table of {entry.heading} hands"
+    raise InputError(format_invalid_text(entry.label, f"{cause}; {hint}"))
 
 
 #: The normalized codes that select or decline surrender in a surrender table.
@@ -90,7 +153,7 @@ def build_chart(entries: list[Entry], double_after_split: bool, source: str) -> 
     _apply_entries(entries, Role.COMMENTED_OUT, builder.check_replacement)
     _apply_entries(entries, Role.DEFAULT, builder.add_default)
     builder.check_upcards()
-    with location_context(source):
+    with file_context(source):
         builder.fill_outer_rows()
     _apply_entries(entries, Role.SURRENDER, builder.add_surrender)
     keys = iterate_cell_keys(ROWS + CARD_COUNT_ROWS)
@@ -106,7 +169,7 @@ def _apply_entries(
             cell_name = (
                 f"{quote_value(entry.label)} against {format_pips(entry.upcard)}"
             )
-            with location_context(f"{entry.location}: {cell_name}"):
+            with file_context(f"{entry.location}: {cell_name}"):
                 for row in entry.rows:
                     apply(entry, row)
 

@@ -2,8 +2,8 @@
 
 from typing import Optional
 
+from upcard.actors.files.input import file_context
 from upcard.actors.strategy.charts.chart import UPCARDS, format_pips
-from upcard.actors.strategy.charts.entries import Entry, Role, location_context
 from upcard.actors.strategy.charts.grammar import is_code, is_label, parse_heading
 from upcard.actors.strategy.charts.grids import Grid
 from upcard.actors.strategy.charts.notes import (
@@ -15,8 +15,10 @@ from upcard.actors.strategy.charts.notes import (
 )
 from upcard.actors.strategy.charts.tables import (
     SURRENDER_UPCARDS,
+    Entry,
     ListTable,
     MatrixTable,
+    Role,
     find_list_header,
     find_matrix_headers,
 )
@@ -35,7 +37,7 @@ def scan_grid(grid: Grid) -> list[Entry]:
     entries = []
     for row_number, fields in enumerate(grid.rows, 1):
         if not is_separator(fields):
-            with location_context(grid.format_location(row_number)):
+            with file_context(grid.format_location(row_number)):
                 entries += scanner.scan_row(list(fields), row_number)
     return entries
 

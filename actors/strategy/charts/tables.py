@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Optional
+from enum import Enum, auto
+from typing import NamedTuple, Optional
 
-from upcard.actors.strategy.charts.chart import UPCARDS
-from upcard.actors.strategy.charts.entries import Entry, Role
+from upcard.actors.strategy.charts.chart import UPCARDS, Row
 from upcard.actors.strategy.charts.grammar import (
     find_spreadsheet_error,
     format_invalid_text,
@@ -55,6 +55,25 @@ QUALIFIERS = (
     "recommended basic your my of or"
 )
 COLUMN_NAME_WORDS = {*" ".join([QUALIFIERS, *KEYWORDS_BY_COLUMN.values()]).split()}
+
+
+class Role(Enum):
+    PLAY = auto()
+    SURRENDER = auto()  # modifies a play that another entry defines
+    DEFAULT = auto()  # from a note; applies only to a hand that has no row
+    COMMENTED_OUT = auto()  # valid only if the hand has another row
+
+
+class Entry(NamedTuple):
+    """The `code` for the hand `label` against `upcard`. The reader sets `rows`."""
+
+    location: str
+    heading: Optional[str]
+    label: str
+    upcard: int
+    code: str
+    role: Role = Role.PLAY
+    rows: tuple[Row, ...] = ()
 
 
 def find_matrix_headers(fields: list[str]) -> list[dict[int, int]]:

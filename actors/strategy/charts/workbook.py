@@ -8,8 +8,7 @@ from xml.etree import ElementTree
 
 import openpyxl
 
-from upcard.actors.files.input import FilePath, read_bytes
-from upcard.actors.strategy.charts.entries import location_context
+from upcard.actors.files.input import FilePath, file_context, read_bytes
 from upcard.actors.strategy.charts.grammar import is_code, parse_rank
 from upcard.protocol.errors import InputError, quote_value, suggest_choice
 
@@ -72,7 +71,7 @@ def _read_sheet(sheet: Any) -> Sheet:
     # The other mode allocates every cell of a merged range, however large.
     with sheet._get_source() as source:
         root = ElementTree.parse(source).getroot()
-    with location_context(f"sheet {quote_value(sheet.title)}"):
+    with file_context(f"sheet {quote_value(sheet.title)}"):
         texts, limit_error = _scan_cells(root)
         sheet.reset_dimensions()
         value_rows = sheet.iter_rows(1, MAX_ROWS, 1, MAX_COLUMNS, True)

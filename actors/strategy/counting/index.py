@@ -2,13 +2,17 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
-from typing import NamedTuple, Union
+from dataclasses import dataclass
+from math import nan
+from typing import NamedTuple, Optional, Union
 
+from upcard.actors.results.reportable import TableRow
 from upcard.actors.strategy.charts.chart import Cell, CellKey, Chart, format_pips
 from upcard.protocol.blackjack.rules import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 
 #: The moves that can have an index, in order of precedence.
 INDEXED_MOVES = (SURRENDER, SPLIT, DOUBLE, STAND)
+INSURE = "insure"
 
 #: A count file's keys for the boundaries of an index, by `Index.applies_below`.
 BOUNDARY_KEYS = {False: ("from", "below"), True: ("below", "or-from")}
@@ -38,6 +42,35 @@ class Index(NamedTuple):
 
 #: Indices by move and cell key.
 IndexTables = Mapping[str, Mapping[CellKey, Index]]
+
+
+@dataclass(frozen=True)
+class IndexPlay:
+    """A generated index for `move` in the cell `key`, which is None for insurance.
+
+    `gain` is in units per 100 rounds. `crossings` are the unrounded counts at which
+    the move breaks even.
+    """
+
+    move: str
+    key: Optional[CellKey]
+    index: Index
+    gain: float
+    crossings: tuple[float, ...]
+
+    def build_row(self) -> TableRow:
+        """Return the play as a table row. The move `applies` either `from` or `below`
+        the count `index`, and the decision inverts again at any `second_index`.
+        """
+        first_index, second_index, *_ = *self.index.boundaries, nan
+        return {
+            "move": self.move,
+            "cell": format_cell_key(self.key) if self.key else "",
+            "applies": "below" if self.index.applies_below else "from",
+            "index": first_index,
+            "second_index": second_index,
+            "gain": self.gain,
+        }
 
 
 def format_cell_key(key: CellKey) -> str:

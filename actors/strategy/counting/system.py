@@ -1,11 +1,12 @@
 """A counting system: its tags, its indices, and its method of finding the count."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Optional, Union
+from statistics import fmean
+from typing import Any, Optional, Union
 
 from upcard.actors.files.input import FilePath
 from upcard.actors.results.reportable import format_repr
@@ -16,7 +17,12 @@ from upcard.actors.strategy.charts.chart import (
     Chart,
     format_pips,
 )
-from upcard.actors.strategy.counting.index import IndexTables, apply_indices
+from upcard.actors.strategy.counting.index import (
+    Index,
+    IndexPlay,
+    IndexTables,
+    apply_indices,
+)
 from upcard.protocol.cards import FULL_DECK, Card
 from upcard.protocol.errors import InputError
 from upcard.protocol.messages import MAX_TRUE_COUNT
@@ -28,6 +34,8 @@ METHOD_OPTIONS = ("true_count", "deck_estimate", "initial_count", "side_count")
 MAX_INITIAL_COUNT = 1000
 ROUNDINGS = ("floor", "truncate", "round")
 
+#: The mean tags of A, 2 to 9 and T. They may be fractional or unbalanced.
+Tags = tuple[float, ...]
 
 #: The multiple to which each estimate rounds the number of unseen cards.
 DECK_UNITS = {"exact": 1, "half": 26, "full": 52}
@@ -72,6 +80,13 @@ class CountingSystem:
             return Fraction(self.red_seven_tag)
         return Fraction(self.tags[card.pips])
 
+    @property
+    def mean_tags(self) -> Tags:
+        return tuple(
+            fmean(self.get_tag(card) for card in FULL_DECK if card.pips == pips)
+            for pips in range(1, 11)
+        )
+
     @cached_property
     def deck_sum(self) -> int:
         """The sum of the tags of one deck. Equal tags come in pairs, so it is whole."""
@@ -82,8 +97,9 @@ class CountingSystem:
         return not self.deck_sum
 
     @property
-    def has_indices(self) -> bool:
-        return self.insurance is not None or any(self.indices.values())
+    def index_count(self) -> int:
+        """The number of indices, including that for insurance."""
+        return sum(map(len, self.indices.values())) + (self.insurance is not None)
 
     @property
     def count_name(self) -> str:
@@ -133,6 +149,17 @@ class CountingSystem:
         }
         return list(filter(phrases.get, phrases))
 
+    def replace_indices(self, plays: Iterable[IndexPlay]) -> "CountingSystem":
+        """Return a copy with `plays` as its only indices."""
+        indices: dict[str, dict[CellKey, Index]] = {}
+        insurance = None
+        for play in plays:
+            if play.key:
+                indices.setdefault(play.move, {})[play.key] = play.index
+            else:
+                [insurance] = play.index.boundaries
+        return replace(self, indices=indices, insurance=insurance)
+
     def takes_insurance(self, true_count: int) -> bool:
         return self.insurance is not None and true_count >= self.insurance
 
@@ -172,9 +199,7 @@ class CountingSystem:
         return data
 
     def __repr__(self) -> str:
-        index_count = sum(map(len, self.indices.values()))
-        index_count += self.insurance is not None
-        return format_repr(self, repr(self.name), f"indices {index_count}")
+        return format_repr(self, repr(self.name), f"indices {self.index_count}")
 
 
 def apply_method_options(
@@ -219,20 +244,16 @@ def _apply_option(system: CountingSystem, name: str, value: object) -> CountingS
     return replace(system, method=method)
 
 
-def _create_system(name: str, *tags: float) -> CountingSystem:
-    """Return a system with `tags` for A, 2 to 9 and T."""
-    return CountingSystem(name, dict(enumerate(tags, 1)), {})
+def _create_system(name: str, *tags: float, **fields: Any) -> CountingSystem:
+    """Return a system with `tags` for A, 2 to 9 and T, and any other `fields`."""
+    return CountingSystem(name, dict(enumerate(tags, 1)), {}, **fields)
 
 
 #: These have tags only, because indices depend on the rules.
 BUILT_IN_SYSTEMS = {
     "hi-lo": _create_system("Hi-Lo", -1, 1, 1, 1, 1, 1, 0, 0, 0, -1),
-    "ko": replace(
-        _create_system("KO", -1, 1, 1, 1, 1, 1, 1, 0, 0, -1), default_pivot=4
-    ),
-    "red-7": replace(
-        _create_system("Red 7", -1, 1, 1, 1, 1, 1, 0, 0, 0, -1), red_seven_tag=1
-    ),
+    "ko": _create_system("KO", -1, 1, 1, 1, 1, 1, 1, 0, 0, -1, default_pivot=4),
+    "red-7": _create_system("Red 7", -1, 1, 1, 1, 1, 1, 0, 0, 0, -1, red_seven_tag=1),
     "hi-opt-1": _create_system("Hi-Opt I", 0, 0, 1, 1, 1, 1, 0, 0, 0, -1),
     "hi-opt-2": _create_system("Hi-Opt II", 0, 1, 1, 2, 2, 1, 1, 0, 0, -2),
     "omega-2": _create_system("Omega II", 0, 1, 1, 2, 2, 2, 1, 0, -1, -2),

@@ -7,13 +7,15 @@ from typing import Optional, Union
 
 from upcard.actors.files.input import FilePath
 from upcard.actors.results.reportable import Reportable, Tables, format_repr
-from upcard.actors.strategy.counting.configuration import configure_counting_system
 from upcard.actors.strategy.counting.count_file import format_count_file
 from upcard.actors.strategy.counting.counter import build_count_tables
-from upcard.actors.strategy.counting.index import format_cell_key
+from upcard.actors.strategy.counting.index import IndexPlay, format_cell_key
 from upcard.actors.strategy.counting.system import CountingSystem
-from upcard.actors.strategy.indices.plays import IndexPlay, build_system
-from upcard.actors.strategy.indices.selection import parse_index_count, select_plays
+from upcard.actors.strategy.indices.selection import (
+    configure_counting_system,
+    parse_index_count,
+    select_plays,
+)
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import InputError
@@ -127,7 +129,7 @@ def generate_indices(
     plays = select_plays(rules, system, "all")[:index_count]
     return IndexAnalysis(
         rules,
-        build_system(system, plays),
+        system.replace_indices(plays),
         plays,
         compute_betting_correlation(rules, system),
         compute_insurance_correlation(system),

@@ -12,9 +12,8 @@ from pathlib import Path
 from upcard.actors import strategy
 from upcard.actors.files.output import OutputFile
 from upcard.actors.strategy.charts.chart import Row
-from upcard.actors.strategy.counting.index import Index
-from upcard.actors.strategy.counting.system import CountMethod
-from upcard.actors.strategy.indices.plays import IndexPlay, Tags
+from upcard.actors.strategy.counting.index import Index, IndexPlay
+from upcard.actors.strategy.counting.system import CountMethod, Tags
 from upcard.protocol import blackjack
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.errors import RunError

@@ -9,12 +9,13 @@ import numpy as np
 from upcard.actors.strategy.charts.chart import CellKey, Chart, find_first_legal
 from upcard.actors.strategy.counting.index import (
     INDEXED_MOVES,
+    INSURE,
     Index,
+    IndexPlay,
     IndexTables,
     apply_indices,
 )
-from upcard.actors.strategy.counting.system import TRUE_COUNTS, CountMethod
-from upcard.actors.strategy.indices.plays import INSURE, IndexPlay, Tags
+from upcard.actors.strategy.counting.system import TRUE_COUNTS, CountMethod, Tags
 from upcard.actors.strategy.indices.values import (
     BY_COUNT,
     BY_TRUE_COUNT,

@@ -10,8 +10,12 @@ from math import gcd, lcm
 import numpy as np
 
 from upcard.actors.strategy.counting.ramp import Ramp
-from upcard.actors.strategy.counting.system import DECK_UNITS, TRUE_COUNTS, CountMethod
-from upcard.actors.strategy.indices.plays import Tags
+from upcard.actors.strategy.counting.system import (
+    DECK_UNITS,
+    TRUE_COUNTS,
+    CountMethod,
+    Tags,
+)
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.composition import build_full_composition
 

@@ -8,8 +8,8 @@ from typing import NamedTuple, Optional
 import numpy as np
 
 from upcard.actors.strategy.charts.chart import CellKey, Chart, Row
-from upcard.actors.strategy.counting.system import TRUE_COUNTS, CountMethod
-from upcard.actors.strategy.indices.plays import INSURE, Tags
+from upcard.actors.strategy.counting.index import INSURE
+from upcard.actors.strategy.counting.system import TRUE_COUNTS, CountMethod, Tags
 from upcard.actors.strategy.indices.shoes import SOLVED_TRUE_COUNTS, ShoeModel
 from upcard.actors.strategy.solver import Solver
 from upcard.protocol.blackjack.hand import Hand

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from random import Random
-from typing import Any, Union, cast
+from typing import Any, NamedTuple, Union, cast
 
 from upcard.actors.game.player_specs import Strategy
 from upcard.actors.game.registry import get_game
@@ -18,11 +18,6 @@ from upcard.actors.player import (
 from upcard.actors.runtime.driver import Driver, make_synchronous, reject_coroutine
 from upcard.actors.runtime.session import Session
 from upcard.actors.shuffling.shuffler import Shuffler
-from upcard.actors.strategy.policies.answers import (
-    AnswerTable,
-    Response,
-    format_question,
-)
 from upcard.actors.strategy.policies.observation import (
     ACTIONS,
     PlayQuestion,
@@ -34,7 +29,14 @@ from upcard.actors.user_code.crash_reports import format_crash
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Bet, Decision, Offer, Reply, Turn
 from upcard.protocol.blackjack.rules import SPLIT, SURRENDER, Rules
-from upcard.protocol.cards import CARD_BY_PIPS, FULL_DECK, RANKS, SUITS, Card
+from upcard.protocol.cards import (
+    CARD_BY_PIPS,
+    FULL_DECK,
+    RANKS,
+    SUITS,
+    Card,
+    format_cards,
+)
 from upcard.protocol.errors import InputError, RunError, join_alternatives, quote_value
 from upcard.protocol.messages import Message, Reshuffled, Send
 from upcard.protocol.money import MAX_BET, format_dollars
@@ -42,6 +44,99 @@ from upcard.protocol.terms import Terms
 
 #: The number of hands that a Player plays, to expose any dependence on its state.
 PLAYED_HAND_COUNT = 5_000
+
+#: A move, or whether an offer is accepted.
+Response = Union[str, bool]
+
+#: The legal moves of a `Turn`, or the name of an `Offer`.
+Choice = Union[tuple[str, ...], str]
+
+
+class QuestionKey(NamedTuple):
+    """All that the solver can distinguish about a question.
+
+    `pips` is sorted for a two-card hand, and empty for a longer one. `card_count` is 0
+    unless the rules have a Charlie.
+    """
+
+    total: int
+    soft: bool
+    pips: tuple[int, ...]
+    upcard: int
+    choice: Choice
+    card_count: int
+
+
+def create_question_key(
+    rules: Rules, hand: Hand, upcard: Card, choice: Choice
+) -> QuestionKey:
+    pips = sorted(card.pips for card in hand.cards) if len(hand.cards) == 2 else []
+    card_count = len(hand.cards) if rules.charlie else 0
+    return QuestionKey(
+        hand.total, hand.soft, tuple(pips), upcard.pips, choice, card_count
+    )
+
+
+def format_question(question: PlayQuestion) -> str:
+    text = f"{question.hand} against {question.upcard}"
+    if isinstance(question, Offer):
+        return f"an offer of {question.offer} on {text}"
+    if question.hands > 1:
+        text += f" as split hand {question.position} of {question.hands}"
+    if len(question.seen) > len(question.hand.cards) + 1:
+        text += f", having seen {format_cards(question.seen)}"
+    return text
+
+
+class AnswerTable:
+    """Each question key's response, and the first question that got that response."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.responses: dict[QuestionKey, Response] = {}
+        self.questions: dict[QuestionKey, PlayQuestion] = {}
+
+    def record_response(
+        self, question: PlayQuestion, response: Response, context: str = ""
+    ) -> None:
+        """Raise `InputError` if an equivalent question got a different response."""
+        choice = question.moves if isinstance(question, Turn) else question.offer
+        key = create_question_key(self.rules, question.hand, question.upcard, choice)
+        self.questions.setdefault(key, question)
+        if self.responses.setdefault(key, response) != response:
+            raise self._create_conflict_error(
+                key,
+                f"{response!r} to {format_question(question)}{context}",
+                "A move may depend only on the upcard, the legal moves, and the pips "
+                "of two cards or the total of more"
+                + (", with their number" if self.rules.charlie else ""),
+            )
+
+    def validate_resplits(self) -> None:
+        """Raise `InputError` if a pair is split, but not resplit when it may be."""
+        splits = {
+            (key.pips, key.upcard): key
+            for key, question in self.questions.items()
+            if self.responses[key] == SPLIT and getattr(question, "hands") == 1
+        }
+        for key, question in self.questions.items():
+            split = splits.get((key.pips, key.upcard))
+            response = self.responses[key]
+            if split and SPLIT in key.choice and response != SPLIT:
+                raise self._create_conflict_error(
+                    split,
+                    f"{response!r} to {format_question(question)}",
+                    "A pair that is split must be resplit whenever that is legal",
+                )
+
+    def _create_conflict_error(
+        self, key: QuestionKey, other_answer: str, requirement: str
+    ) -> InputError:
+        return InputError(
+            f"cannot be solved exactly: it answered {self.responses[key]!r} to "
+            f"{format_question(self.questions[key])}, but {other_answer}. "
+            f"{requirement}; simulate it instead"
+        )
 
 
 def tabulate_policy(
@@ -58,11 +153,11 @@ def tabulate_policy(
         except InputError as error:
             raise InputError(error.problem) from None
         try:
-            _probe_player(table, rules, cast(PlayerFactory, policy), bet)
+            _probe_player(table, cast(PlayerFactory, policy), bet)
         except RunError as error:
             raise InputError(str(error)) from error
     elif callable(policy):
-        _ask_questions(table, rules, partial(_ask_function, rules, policy))
+        _ask_questions(table, partial(_ask_function, rules, policy))
     else:
         raise InputError(
             "must be a chart, a Player class or a policy function, "
@@ -72,10 +167,8 @@ def tabulate_policy(
     return table
 
 
-def _ask_questions(
-    table: AnswerTable, rules: Rules, ask: Callable[[PlayQuestion], Response]
-) -> None:
-    for question in iterate_questions(rules):
+def _ask_questions(table: AnswerTable, ask: Callable[[PlayQuestion], Response]) -> None:
+    for question in iterate_questions(table.rules):
         try:
             response = ask(question)
         except (Exception, SystemExit) as error:
@@ -105,14 +198,11 @@ def _get_response(answer: Union[Decision, Reply]) -> Response:
     return answer.move if isinstance(answer, Decision) else answer.accept
 
 
-def _probe_player(
-    table: AnswerTable, rules: Rules, factory: PlayerFactory, bet: int
-) -> None:
+def _probe_player(table: AnswerTable, factory: PlayerFactory, bet: int) -> None:
     """Question one instance directly, and then deal whole shoes to others."""
     answers: list[Any] = []
-    assignment = SeatAssignment(
-        Terms(rules, 0, min_bet=bet, max_bet=bet), 1, 1, answers.append
-    )
+    terms = Terms(table.rules, 0, min_bet=bet, max_bet=bet)
+    assignment = SeatAssignment(terms, 1, 1, answers.append)
     try:
         instance = create_seated_player(factory, assignment)
         player = make_synchronous(instance)
@@ -130,8 +220,8 @@ def _probe_player(
             raise InputError(problem)
         return _get_response(answers.pop())
 
-    _ask_questions(table, rules, ask_player)
-    _play_shoes(table, Terms(rules, 0, min_bet=bet, max_bet=MAX_BET), factory)
+    _ask_questions(table, ask_player)
+    _play_shoes(table, Terms(table.rules, 0, min_bet=bet, max_bet=MAX_BET), factory)
     # A rare random choice can pass every comparison. `random` is a cached property.
     if "random" in vars(instance):
         raise InputError(

@@ -20,10 +20,6 @@ from upcard.actors.strategy.side_bet_solver import (
 )
 from upcard.actors.strategy.side_bets import AnySideBet
 from upcard.actors.strategy.solver.exact import Mistake, solver
-from upcard.actors.strategy.solver.policy_evaluation import (
-    PolicyEvaluation,
-    PolicyEvaluator,
-)
 from upcard.actors.strategy.solver.side_bet_facts import create_fact_model
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.cards import Card
@@ -182,30 +178,30 @@ def solve(
     with shoe_context(removed):
         rules_solver = solver(rules, bet, counts)
     best_mean = rules_solver.compute_mean(rules_solver.best_chart)
-    if chart is None:
-        evaluation = PolicyEvaluation(None, best_mean, [], 0.0)
-    elif isinstance(chart, Chart):
+    mean, mistakes, insurance_mean = best_mean, [], 0.0
+    if isinstance(chart, Chart):
         mean = rules_solver.compute_mean(chart)
-        evaluation = PolicyEvaluation(
-            chart, mean, rules_solver.find_mistakes(chart), 0.0
-        )
-    else:
+        mistakes = rules_solver.find_mistakes(chart)
+    elif chart is not None:
         # Imported lazily, because charts do not need the actor runtime.
         from upcard.actors.strategy.policies.probing import tabulate_policy
+        from upcard.actors.strategy.solver.policy_evaluation import PolicyEvaluator
 
         with parameter_context("chart"):
             table = tabulate_policy(rules, chart, bet)
-        evaluation = PolicyEvaluator(rules_solver, table).evaluate_policy()
+        evaluator = PolicyEvaluator(rules_solver, table)
+        chart, mean, mistakes = evaluator.evaluate_moves()
+        insurance_mean = evaluator.compute_insurance_mean()
     return Analysis(
         rules,
-        evaluation.chart,
-        evaluation.mean,
-        evaluation.mistakes,
+        chart,
+        mean + insurance_mean,
+        mistakes,
         rules_solver.best_chart,
         best_mean,
         rules_solver.composition_mean,
         rules_solver.dealer_outcomes,
-        evaluation.insurance_mean,
+        insurance_mean,
         counts,
         rules_solver.compute_effects_of_removal() if effects_of_removal else None,
         bet,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import NamedTuple, Optional
+from typing import Optional
 
 from upcard.actors.strategy.charts.chart import (
     CODE_BY_CELL,
@@ -15,7 +15,7 @@ from upcard.actors.strategy.charts.chart import (
     find_total_row,
     list_valid_cells,
 )
-from upcard.actors.strategy.policies.answers import (
+from upcard.actors.strategy.policies.probing import (
     AnswerTable,
     QuestionKey,
     Response,
@@ -28,15 +28,6 @@ from upcard.protocol.cards import Card
 
 #: The code of a cell whose hands are played in a way that no chart code describes.
 MIXED_CODE = "mixed"
-
-
-class PolicyEvaluation(NamedTuple):
-    """A policy's mean, including insurance, and the chart that equals it, if any."""
-
-    chart: Optional[Chart]
-    mean: float
-    mistakes: list[Mistake]
-    insurance_mean: float
 
 
 class _LookupChart(Chart):
@@ -76,18 +67,14 @@ class PolicyEvaluator:
                 self._moves[question_key] = moves
                 self._question_keys[row, question_key.upcard].append(question_key)
 
-    def evaluate_policy(self) -> PolicyEvaluation:
+    def evaluate_moves(self) -> tuple[Optional[Chart], float, list[Mistake]]:
+        """Return any equal chart, the mean without insurance, and the mistakes."""
         solver, cells = self.solver, self._infer_cells()
-        insurance_mean = self._compute_insurance_mean()
         if len(cells) == len(self._best_cells):
             chart = Chart(cells).remove_redundant_rows()
-            mean, mistakes = solver.compute_mean(chart), solver.find_mistakes(chart)
-            return PolicyEvaluation(
-                chart, mean + insurance_mean, mistakes, insurance_mean
-            )
+            return chart, solver.compute_mean(chart), solver.find_mistakes(chart)
         mean = solver.compute_mean(_LookupChart(solver.rules, self.table.responses))
-        mistakes = self._find_mistakes(cells, mean)
-        return PolicyEvaluation(None, mean + insurance_mean, mistakes, insurance_mean)
+        return None, mean, self._find_mistakes(cells, mean)
 
     def _play_cell(self, key: CellKey, cell: Cell) -> dict[QuestionKey, Response]:
         """Return the response of `cell` to each question of `key`."""
@@ -148,7 +135,7 @@ class PolicyEvaluator:
                 )
         return sorted(mistakes, key=lambda mistake: -mistake.cost)
 
-    def _compute_insurance_mean(self) -> float:
+    def compute_insurance_mean(self) -> float:
         """Return the expected net result of the insurance bets, per $1 of bet."""
         responses, mean = self.table.responses, 0.0
         for question_key, question in self.table.questions.items():

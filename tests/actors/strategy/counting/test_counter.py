@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from upcard.actors import blackjack
-from upcard.actors.strategy.counting.configuration import configure_counting_system
 from upcard.actors.strategy.counting.counter import (
     CardCounter,
     build_count_tables,
     compute_count,
 )
 from upcard.actors.strategy.counting.system import CountMethod
+from upcard.actors.strategy.indices.selection import configure_counting_system
 from upcard.actors.strategy.indices.shoes import convert_counts
 from upcard.protocol.cards import FULL_DECK, parse_cards
 
