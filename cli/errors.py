@@ -45,7 +45,15 @@ def format_input_error(error: InputError, context: click.Context) -> str:
 
 
 def _find_flag(parameter: str, context: click.Context) -> Optional[str]:
-    """Return the command's flag for `parameter`, or None if it has no such option."""
-    flags = {flag for option in context.command.params for flag in option.opts}
+    """Return the command's flag for `parameter`, or None if it has no such option.
+
+    Of an option's two flags, the result is the one that was given, or else the first.
+    """
+    arguments = context.meta.get("arguments", ())
+    flags = {
+        flag: next((each for each in option.opts if each in arguments), option.opts[0])
+        for option in context.command.params
+        for flag in option.opts
+    }
     candidates = "--" + parameter.replace("_", "-"), ALTERNATIVE_FLAGS.get(parameter)
-    return next((flag for flag in candidates if flag in flags), None)
+    return next((flags[flag] for flag in candidates if flag in flags), None)

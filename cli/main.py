@@ -9,7 +9,7 @@ import click
 import typer
 
 from upcard.cli.commands import COMMAND_SUMMARIES
-from upcard.cli.registration import create_typer_group, load_command
+from upcard.cli.registration import create_command_group, load_command
 from upcard.cli.terminal import configure_standard_streams, print_error
 from upcard.protocol import __version__
 from upcard.protocol.errors import InputError, UpcardError
@@ -28,10 +28,10 @@ DASK_LOG_LEVELS = dict.fromkeys(
 
 def build_root_command(names: Container[str] = COMMAND_SUMMARIES) -> click.Command:
     """Return the `upcard` command. Its commands outside `names` are only listed."""
-    app = create_typer_group(
+    app = create_command_group(
         "upcard",
-        "Blackjack and Bac, played by actors that exchange messages.",
-        example="upcard simulate blackjack",
+        "upcard play blackjack --rules casino --coach",
+        "Play, simulate and solve Blackjack and Bac (baccarat).",
     )
     root_command = cast(click.Group, typer.main.get_group(app))
     for name, summary in COMMAND_SUMMARIES.items():

@@ -1,25 +1,30 @@
-"""Registers command groups and commands with typer, and formats their help."""
+"""Registers command groups and commands with typer.
+
+The registry of games is imported only where a game is needed, because it imports trio.
+"""
 
 import inspect
 from collections import Counter
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
-from typing import Any, Optional, cast
+from typing import TYPE_CHECKING, Any, Optional, cast
 
 import click
 import typer
 from typer.core import TyperCommand, TyperGroup
 
 from upcard.actors import GAME_ALIASES
-from upcard.actors.game.definition import Game
-from upcard.actors.game.registry import get_game, list_plugin_names, load_plugin
 from upcard.actors.runtime.garbage_collection import defer_garbage_collection
 from upcard.cli.commands import COMMAND_SUMMARIES
 from upcard.cli.errors import format_input_error
+from upcard.cli.help import HELP_FLAGS, HelpFormatter, build_option_sections
 from upcard.cli.options.declaration import OptionGroup
 from upcard.cli.terminal import escape_text, redirect_user_output
 from upcard.protocol.errors import InputError, quote_value, suggest_choice
+
+if TYPE_CHECKING:
+    from upcard.actors.game.definition import Game
 
 CommandFunction = Callable[..., None]
 
@@ -27,20 +32,19 @@ CommandFunction = Callable[..., None]
 _plugin_commands: dict[Optional[str], tuple[CommandFunction, str]] = {}
 
 
-def create_command_group(name: str, example: str) -> typer.Typer:
-    """Return the command `name`, such as `simulate`, without any subcommands."""
-    return create_typer_group(name, COMMAND_SUMMARIES[name], example)
+def create_command_group(name: str, example: str, help: str = "") -> typer.Typer:
+    """Return the command `name`, such as `simulate`, without any subcommands.
 
-
-def create_typer_group(name: str, help: str, example: str) -> typer.Typer:
+    The default `help` is the command's summary.
+    """
     return typer.Typer(
         name=name,
-        help=help,
+        help=help or COMMAND_SUMMARIES[name],
         epilog=example,
         cls=_CommandGroup,
         add_completion=False,
         no_args_is_help=True,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": HELP_FLAGS},
     )
 
 
@@ -60,10 +64,9 @@ def register_command(
     """Return a decorator that adds a function to `app` as the subcommand `name`.
 
     The function's parameters are options, arguments or option groups. Its docstring
-    is the help text, which ends with the command line `example`.
+    is the help text, which ends with the command lines in `example`.
     """
-
-    return lambda function: _add_command(app, name, example, function)
+    return partial(_add_command, app, name, example)
 
 
 def register_game_command(
@@ -71,19 +74,28 @@ def register_game_command(
 ) -> Callable[[CommandFunction], None]:
     """Return a decorator that adds a function to `app` once for each game.
 
-    `examples` maps each built-in game that has the command to its example's options.
-    With the example options `plugin`, each installed game has it too, and is imported
-    only when it is invoked. The game's name replaces `{game}` in the docstring.
+    `examples` maps each built-in game that has the command to its examples' options,
+    one example to a line. With the example options `plugin`, each installed game has it
+    too, and is imported only when it is invoked. The game's name replaces `{game}` in
+    the docstring.
     """
+    from upcard.actors.game.registry import get_game
 
     def register_function(function: CommandFunction) -> None:
         for name, options in examples.items():
-            example = f"upcard {app.info.name} {name} {options}"
-            _add_command(app, name, example, function, get_game(name))
+            _add_game_command(app, get_game(name), function, options)
         if plugin is not None:
             _plugin_commands[app.info.name] = function, plugin
 
     return register_function
+
+
+def _add_game_command(
+    app: typer.Typer, game: "Game[Any]", function: CommandFunction, options: str
+) -> None:
+    prefix = f"upcard {app.info.name} {game.name}"
+    example = "\n".join(f"{prefix} {line}" for line in options.split("\n"))
+    _add_command(app, game.name, example, function, game)
 
 
 def _add_command(
@@ -91,16 +103,17 @@ def _add_command(
     name: str,
     example: str,
     function: CommandFunction,
-    game: Optional[Game[Any]] = None,
+    game: Optional["Game[Any]"] = None,
 ) -> None:
     group = OptionGroup.from_signature(function, "Options")
     if game:
         group = group.bind_game(game)
-        _reject_duplicate_flags(group, game)
+        _reject_duplicate_flags(group, game.name)
     options = {option.name: option for option in group.iterate_options()}
 
     class Command(_Subcommand):
-        headings = {name: option.heading for name, option in options.items()}
+        group_name = str(app.info.name)
+        headings = {name: str(option.heading) for name, option in options.items()}
 
     def run_command(**values: Any) -> None:
         try:
@@ -117,32 +130,34 @@ def _add_command(
     app.command(name, cls=Command, help=help, epilog=example)(run_command)
 
 
-def _reject_duplicate_flags(group: OptionGroup, game: Game[Any]) -> None:
-    """Raise `InputError` if a rule of `game` has the flag of another option."""
-    flags = {"--help"}
+def _reject_duplicate_flags(group: OptionGroup, game_name: str) -> None:
+    """Raise `InputError` if a rule of the game has the flag of another option."""
+    flags = set(HELP_FLAGS)
     for option in dict.fromkeys(group.iterate_options()):
-        for flag in option.flag.split("/"):
+        for flag in option.list_flags():
             if flag in flags:
                 raise InputError(
-                    f"cannot load the game {quote_value(game.name)}: its rule "
+                    f"cannot load the game {quote_value(game_name)}: its rule "
                     f"{flag.lstrip('-')} has the name of a command's option"
                 )
             flags.add(flag)
 
 
-def _write_example(command: click.Command, formatter: click.HelpFormatter) -> None:
-    with formatter.section("Example"):
-        formatter.write(f"  {command.epilog}\n")
+class _Context(click.Context):
+    formatter_class = HelpFormatter
 
 
 class _CommandGroup(TyperGroup):
     """Lists its commands in registration order, and suggests command names."""
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+    context_class = _Context
 
     def list_installed_games(self) -> list[str]:
-        return list_plugin_names() if self.name in _plugin_commands else []
+        if self.name not in _plugin_commands:
+            return []
+        from upcard.actors.game.registry import list_plugin_names
+
+        return list_plugin_names()
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command:
         command_name = GAME_ALIASES[name][0] if name in GAME_ALIASES else name
@@ -152,32 +167,44 @@ class _CommandGroup(TyperGroup):
         if name not in plugin_names:
             suggestion = suggest_choice(name, [*self.commands, *plugin_names])
             ctx.fail(f"unknown command {quote_value(name)}; {suggestion}")
+        from upcard.actors.game.registry import load_plugin
+
         with redirect_user_output():
             game = load_plugin(name)
-        app = typer.Typer(add_completion=False)
-        function, options = _plugin_commands[self.name]
-        _add_command(app, name, f"upcard {self.name} {name} {options}", function, game)
+        app = typer.Typer(name=self.name, add_completion=False)
+        _add_game_command(app, game, *_plugin_commands[self.name])
         return typer.main.get_command(app)
 
-    def format_commands(
-        self, ctx: click.Context, formatter: click.HelpFormatter
-    ) -> None:
-        super().format_commands(ctx, formatter)
-        if names := self.list_installed_games():
-            with formatter.section("Installed games"):
-                formatter.write_text(escape_text(", ".join(names)))
+    def format_options(self, ctx: click.Context, formatter: Any) -> None:
+        rows = [
+            (name, str(command.help).partition("\n\n")[0])
+            for name, command in self.commands.items()
+        ]
+        rows += [
+            (escape_text(name), "An installed game.")
+            for name in self.list_installed_games()
+        ]
+        formatter.write_rows("Commands", rows)
+        rows = [("COMMAND --help", "Show a command's most useful options.")]
+        rows += [("COMMAND --help-all", "Show all of its options.")]
+        rows += filter(None, (each.get_help_record(ctx) for each in self.params))
+        formatter.write_rows("Help", rows)
 
-    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        _write_example(self, formatter)
+    def format_epilog(self, ctx: click.Context, formatter: Any) -> None:
+        formatter.write_examples(self.epilog)
 
 
 class _Subcommand(TyperCommand):
-    """Rejects repeated options, and lists options in the help by option group."""
+    """Rejects repeated options, and has a short and a full help."""
 
+    context_class = _Context
+    group_name: str
     #: The heading for each parameter name.
     headings: dict[str, str]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # click does not record which of an option's flags was given.
+        ctx.meta["arguments"] = [argument.partition("=")[0] for argument in args]
         _, _, occurrences = self.make_parser(ctx).parse_args(list(args))
         for parameter, count in Counter(occurrences).items():
             if count > 1 and not (parameter.multiple or parameter.is_eager):
@@ -185,17 +212,10 @@ class _Subcommand(TyperCommand):
                 ctx.fail(f"{flags} can be given only once, not {count} times")
         return super().parse_args(ctx, args)
 
-    def format_options(
-        self, ctx: click.Context, formatter: click.HelpFormatter
-    ) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {}
-        for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
-                heading = self.headings.get(str(parameter.name), "Help")
-                sections.setdefault(heading, []).append(record)
-        for heading, records in sections.items():
-            with formatter.section(heading):
-                formatter.write_dl(records, col_max=26)
+    def format_options(self, ctx: click.Context, formatter: Any) -> None:
+        sections = build_option_sections(ctx, self.group_name, self.headings)
+        for heading, rows in sections.items():
+            formatter.write_rows(heading, rows)
 
-    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        _write_example(self, formatter)
+    def format_epilog(self, ctx: click.Context, formatter: Any) -> None:
+        formatter.write_examples(self.epilog)

@@ -139,6 +139,10 @@ def test_library_never_prints():
     "command, slow_library",
     [
         ("--help", "numpy"),
+        ("--help", "trio"),
+        ("--help", "rich"),
+        ("exercise statics", "trio"),
+        ("solve bac", "numpy"),
         ("play blackjack --rules casino", "numpy"),
         ("simulate blackjack --hands 1000", "numba"),
         ("solve blackjack", "numba"),

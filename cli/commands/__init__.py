@@ -8,7 +8,8 @@ To add a command, add it to `COMMAND_SUMMARIES`, and create a module of that nam
 `app = create_command_group(...)` and a `@register_command` function for each
 subcommand. One `@register_game_command` function serves every game: `compare.py` is a
 short example. Options that several commands share go in `cli/options`, and those in
-which the games differ in `cli/options/games.py`.
+which the games differ in `cli/options/games.py`. `cli/help.py` lists the options that
+`--help` shows.
 """
 
 #: In the order that `upcard --help` lists them.

@@ -33,7 +33,7 @@ EXAMPLE = "--dealer dealer.py:Dealer"
 
 def _declare_classes(role: str) -> Any:
     help = f"A {role.title()} class to grade; repeat for several."
-    return declare_option([], f"--{role}", "file.py:Class", help)
+    return declare_option([], f"--{role}", "FILE.py:Class", help)
 
 
 @register_game_command(app, blackjack=EXAMPLE, bac=EXAMPLE, plugin=EXAMPLE)
@@ -80,7 +80,7 @@ def check_actors(
     bankroll: Optional[int] = declare_money(
         None, "--bankroll", "The first seat's funds in the deal."
     ),
-    rounds: int = declare_integer("1", "--rounds", "Maximum rounds."),
+    rounds: int = declare_integer("1", "--rounds --hands", "Maximum rounds."),
 ) -> None:
     """Grade Dealers, Decks, Players and bots. Exits 1 on failure."""
     from upcard.actors.testing import examine, examine_dealer, examine_deck

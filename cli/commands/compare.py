@@ -5,7 +5,7 @@ from typing import Any, Optional
 
 from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS
 from upcard.cli.options.contenders import CONTENDER_OPTIONS
-from upcard.cli.options.declaration import Keywords, declare_integer
+from upcard.cli.options.declaration import Keywords, declare_help, declare_integer
 from upcard.cli.options.execution import EXECUTION_OPTIONS
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
 from upcard.cli.options.shuffling import SHUFFLE_OPTIONS
@@ -16,13 +16,16 @@ app = create_command_group(
     "compare", "upcard compare blackjack --strategy basic --strategy mimic"
 )
 
-
-HANDS_HELP = "Approximate hands per contender.  [default: 1M; 100M with --count]"
+HANDS_HELP = declare_help(
+    "Approximate hands per contender.  [default: 1M]",
+    blackjack="Approximate hands per contender.  [default: 1M; 100M with --count]",
+)
 
 
 @register_game_command(
     app,
-    blackjack="--rules casino --count zen --vary decks=2,6",
+    blackjack="--strategy basic --strategy mimic\n"
+    "--rules casino --count zen --vary decks=2,6",
     bac="--rules punto-banco --bet-on player --bet-on banker",
     plugin="--vary decks=1,6",
 )
@@ -32,7 +35,10 @@ def compare_contenders(
     contenders: list[Any] = CONTENDER_OPTIONS,
     keywords: Keywords = ACTOR_CLASS_OPTIONS | SHUFFLE_OPTIONS | EXECUTION_OPTIONS,
 ) -> None:
-    """Deal the same shoes to every contender, and rank them by return or SCORE."""
+    """Rank {game} players or rules, by dealing the same shoes to each.
+
+    Repeat an option to add contenders. Every combination plays.
+    """
     from upcard.actors.floor import Comparison, compare
     from upcard.cli.views.comparison import render_comparison
 

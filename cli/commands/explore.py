@@ -32,7 +32,7 @@ SEARCH_FLAGS = ("--json", "--report", "--overwrite", "--max-schedules")
 BOUND_OPTIONS = declare_keywords(
     "Bounds",
     seats=declare_shared_seats("Players at the table.  [default: 3]"),
-    rounds=declare_integer("1", "--rounds", "Rounds in each schedule."),
+    rounds=declare_integer("1", "--rounds --hands", "Rounds in each schedule."),
     max_faults=declare_integer(
         "2", "--max-faults", "Timeouts, late or repeated answers, and seat changes.", 0
     ),
@@ -55,7 +55,7 @@ def explore_schedules(
     game: Game[Any] = GAME,
     keywords: Keywords = BOUND_OPTIONS | ACTOR_CLASS_OPTIONS,
     player: Optional[str] = declare_option(
-        None, "--player", "module:Class", "Use a custom Player class in every seat."
+        None, "--player", "FILE.py:Class", "Use a custom Player class in every seat."
     ),
     output: OutputOptions = OUTPUT_OPTIONS,
     rules: Rules = RULE_OPTIONS,

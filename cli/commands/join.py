@@ -32,7 +32,7 @@ def join_table(
         None, "--name", "NAME", "Shown to the others.  [default: your user name]"
     ),
     player: Optional[str] = declare_option(
-        None, "--player", "module:Class", "Let a Python Player class play."
+        None, "--player", "FILE.py:Class", "Let a Python Player class play."
     ),
     bot: Optional[str] = declare_option(
         None, "--bot", "COMMAND", "Let a program that exchanges JSON lines play."
@@ -41,7 +41,7 @@ def join_table(
     strategy: Optional[str] = declare_option(
         None, "--strategy", "NAME|FILE", "Let a built-in strategy or a chart play."
     ),
-    plain: bool = declare_flag("--plain", "Print lines, not the full-screen table."),
+    plain: bool = declare_flag("--plain", "Print plain lines, even in a terminal."),
     coach: bool = declare_flag("--coach", "Report the expected cost of each mistake."),
     json: bool = JSON_OPTION,
 ) -> None:

@@ -4,22 +4,24 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Optional
 
 from upcard.actors import blackjack
-from upcard.cli.options.counting import COUNT_HELP, COUNTING_OPTIONS
+from upcard.cli.options.counting import COUNT_HELP, COUNTING_OPTIONS, declare_spread
 from upcard.cli.options.declaration import (
     Keywords,
     declare_integer,
     declare_keywords,
     declare_money,
     declare_option,
+    reject_options,
 )
 from upcard.cli.options.execution import EXECUTION_OPTIONS
-from upcard.cli.options.games import CHART_OPTION, PLAYER_HEADING
+from upcard.cli.options.games import CHART_OPTION, DEFAULT_SPREAD, PLAYER_HEADING
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
 from upcard.cli.options.risk import HANDS_PER_HOUR_OPTION
 from upcard.cli.options.rules import RULE_OPTIONS
 from upcard.cli.options.shuffling import SEED_OPTION
 from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.results import run_with_progress, write_result
+from upcard.protocol.money import MAX_BET
 from upcard.protocol.parsing import parse_fraction
 
 if TYPE_CHECKING:
@@ -36,13 +38,14 @@ RAMP_OPTIONS = declare_keywords(
         "5%",
         "--risk",
         "FRACTION",
-        "Target risk of ruin.",
+        "Accepted risk of losing the whole bankroll.",
         lambda text: float(parse_fraction(text)),
     ),
-    min_bet=declare_money("10", "--min-bet", "Minimum per hand."),
+    min_bet=declare_money("10", "--min-bet", "Table minimum."),
     max_bet=declare_money(
-        None, "--max-bet", "Maximum per hand.  [default: 12 minimum bets]"
+        None, "--max-bet", "Table limit.  [default: --spread times --min-bet]"
     ),
+    spread=declare_spread(DEFAULT_SPREAD),
     chip=declare_money(
         None, "--chip", "Bets are multiples of this.  [default: --min-bet]"
     ),
@@ -77,6 +80,9 @@ def find_blackjack_ramp(
         document, repeat_options = render_ramp_advice(advice), {"--seed": advice.seed}
         write_result(output, advice, document, advice.as_dict(), repeat_options)
 
+    reject_options("max_bet", "spread")
+    if spread := keywords.pop("spread", None):
+        keywords["max_bet"] = min(spread * keywords["min_bet"], MAX_BET)
     counter = blackjack.strategy(rules, **counter_keywords)
     run_job = partial(find_ramp, rules, counter, hands=hands, seed=seed, **keywords)
     run_with_progress(run_job, _compute_progress, show_advice)

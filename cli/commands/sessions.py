@@ -9,6 +9,7 @@ from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS, AUDIT_OPTIONS
 from upcard.cli.options.declaration import (
     GAME,
     Keywords,
+    declare_help,
     declare_keywords,
     declare_money,
     declare_option,
@@ -48,9 +49,12 @@ SESSION_OPTIONS = declare_keywords(
     bankroll=declare_money("1000", "--bankroll", "Initial bankroll of each session."),
     bet=declare_money(
         None,
-        "--bet",
-        "Minimum bet, and the unit of a progression or ramp.  "
-        "[default: 100, or a ramp's smallest bet]",
+        "--bet --min-bet",
+        declare_help(
+            "Minimum bet, and the unit of a progression.  [default: 100]",
+            blackjack="Minimum bet, and the unit of a progression or ramp.  "
+            "[default: 100, or a ramp's smallest bet]",
+        ),
     ),
     stakes=declare_option(
         "flat",
@@ -60,7 +64,12 @@ SESSION_OPTIONS = declare_keywords(
     ),
     max_bet=declare_money(None, "--max-bet", "Table limit.  [default: none]"),
     stop_at=declare_money(
-        None, "--stop-at", "Target bankroll.  [default: double; none for a counter]"
+        None,
+        "--stop-at",
+        declare_help(
+            "Target bankroll.  [default: double]",
+            blackjack="Target bankroll.  [default: double; none for a counter]",
+        ),
     ),
     rounds=declare_option(
         None,

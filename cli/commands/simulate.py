@@ -8,6 +8,7 @@ from upcard.cli.command_line import RESULT_NEUTRAL_FLAGS, format_command_line
 from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS, AUDIT_OPTIONS
 from upcard.cli.options.declaration import (
     Keywords,
+    declare_help,
     declare_integer,
     declare_keywords,
     declare_option,
@@ -43,13 +44,17 @@ SIMULATE_ONLY_FLAGS = (
 
 app = create_command_group("simulate", "upcard simulate blackjack")
 
+HANDS_HELP = "Number of hands: 1000, 1e6 or 10M."
 
 SIMULATION_OPTIONS = declare_keywords(
     "Run length",
     hands=declare_integer(
         None,
         "--hands",
-        "Number of hands: 1000, 1e6 or 10M.  [default: 1M; 100M with --count]",
+        declare_help(
+            f"{HANDS_HELP}  [default: 1M]",
+            blackjack=f"{HANDS_HELP}  [default: 1M; 100M with --count]",
+        ),
     ),
     precision=declare_option(
         None,
@@ -64,7 +69,8 @@ SIMULATION_OPTIONS = declare_keywords(
 
 @register_game_command(
     app,
-    blackjack="--rules casino --hands 100M",
+    blackjack="--rules casino --hands 100M\n"
+    "--rules casino --count hi-lo --ramp 0:1,2:4,4:12",
     bac="--rules punto-banco --bet-on tie",
     plugin="--hands 100,000",
 )

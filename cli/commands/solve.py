@@ -65,13 +65,18 @@ def _parse_upcard(text: str) -> Card:
     return card
 
 
-@register_game_command(app, blackjack="--rules casino --strategy mine.xlsx")
+@register_game_command(
+    app,
+    blackjack='--rules "6D H17 DAS LS"\n'
+    "--rules casino --hand A7 --upcard 9\n"
+    "--rules casino --strategy mine.xlsx",
+)
 def solve_blackjack(
     strategy: list[str] = declare_option(
         [], "--strategy", "NAME|FILE", f"Chart to check for mistakes: {CHART_HELP}"
     ),
     player: Optional[str] = declare_option(
-        None, "--player", "module:Class", "Python Player class to check for mistakes."
+        None, "--player", "FILE.py:Class", "Python Player class to check for mistakes."
     ),
     hand: Optional[str] = declare_option(
         None, "--hand", "CARDS", "Evaluate each move for this hand, such as A7 or 10,6."

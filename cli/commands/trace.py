@@ -104,10 +104,12 @@ def show_trace(
         print_lines(render_numbered_transcript(lines, use_color))
 
 
-@register_command(app, "view", "upcard trace view run.jsonl --output run.html")
+@register_command(app, "view", "upcard trace view run.jsonl --report run.html")
 def view_trace(
     path: str = FILE_ARGUMENT,
-    output: str = declare_option(..., "--output", "FILE.html", "Page to write."),
+    output: str = declare_option(
+        ..., "--output --report", "FILE.html", "Page to write."
+    ),
     overwrite: bool = declare_flag("--overwrite", "Replace an existing page."),
     selection: Selection = FILTER_OPTIONS,
 ) -> None:

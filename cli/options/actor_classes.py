@@ -21,7 +21,7 @@ def load_actor_class(reference: str, base_class: type, parameter: str) -> Any:
 
 def _declare_class(role: str, base_class: type) -> Any:
     parse = partial(load_actor_class, base_class=base_class, parameter=role)
-    help = f"Use a custom {role.title()} class."
+    help = f"Use your own {role.title()} class."
     return declare_option(None, f"--{role}", "FILE.py:Class", help, parse)
 
 

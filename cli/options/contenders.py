@@ -20,6 +20,7 @@ from upcard.cli.options.declaration import (
     Keywords,
     OptionGroup,
     declare_group,
+    declare_help,
     declare_option,
     declare_per_game,
     is_option_given,
@@ -206,12 +207,20 @@ def _build_contenders(
         lambda game: get_game_options(game).contenders
     ),
     vary: list[str] = declare_option(
-        [], "--vary", "NAME=A,B,C", "Sweep a rule, or any counting option."
+        [],
+        "--vary",
+        "NAME=A,B,C",
+        declare_help(
+            "Compare several values of a rule.",
+            blackjack="Compare several values of a rule or a counting option.",
+        ),
     ),
     references: list[str] = declare_option(
-        [], "--player", "module:Class", "A custom Python Player class to compare."
+        [], "--player", "FILE.py:Class", "Compare your own Player class."
     ),
-    bots: list[str] = declare_option([], "--bot", "COMMAND", "A bot to compare."),
+    bots: list[str] = declare_option(
+        [], "--bot", "COMMAND", "Compare a program that exchanges JSON lines."
+    ),
     bot_timeout: float = BOT_TIMEOUT_OPTION,
     presets: list[str] = PRESETS_OPTION,
     settings: Keywords = SETTING_OPTIONS,

@@ -13,24 +13,28 @@ value that the parameter receives:
     def draw_table(keywords: Keywords = SIZE_OPTIONS | SHUFFLE_OPTIONS) -> None:
         draw(**keywords)
 
-An option's name is its flag as an identifier, such as `max_bet`.
+An option's name is its flag as an identifier, such as `max_bet`. A flag such as
+`--bet --min-bet` declares two spellings, and the first gives the name.
 """
 
 import inspect
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, List, Optional, TypeVar, cast
+from typing import TYPE_CHECKING, Any, List, Optional, TypeVar, cast
 
 import click
 import typer
 from click.core import ParameterSource
 
-from upcard.actors.game.definition import Game
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import parse_money
 from upcard.protocol.parsing import parameter_context, parse_integer
 from upcard.protocol.terms import MAX_HANDS
+
+if TYPE_CHECKING:
+    from upcard.actors.game.definition import Game
 
 T = TypeVar("T")
 
@@ -53,14 +57,17 @@ class Option:
 
     @property
     def name(self) -> str:
-        return self.flag.partition("/")[0].lstrip("-").replace("-", "_")
+        return self.list_flags()[0].lstrip("-").replace("-", "_")
+
+    def list_flags(self) -> list[str]:
+        return re.split("[ /]", self.flag)
 
     def create_parameter(self) -> inspect.Parameter:
         """Return the parameter from which typer builds the option."""
         annotations = {list: List[str], float: float}
         annotation = annotations.get(type(self.default), str) if self.metavar else bool
         if self.flag.startswith("-"):
-            info = typer.Option(self.default, self.flag, metavar=self.metavar)
+            info = typer.Option(self.default, *self.flag.split(), metavar=self.metavar)
         else:
             info = typer.Argument(self.default)
         info.help, info.show_default = self.help, bool(self.metavar)
@@ -97,12 +104,14 @@ class OptionGroup:
         members = {"left": self, "right": other}
         return OptionGroup(lambda left, right: left | right, members, self.heading)
 
-    def bind_game(self, game: Game[Any]) -> "OptionGroup":
+    def bind_game(self, game: "Game[Any]") -> "OptionGroup":
         """Return the group with each `PerGame` replaced by its declaration."""
 
-        def bind_member(member: object) -> object:
+        def bind_member(member: object) -> Any:
             if isinstance(member, PerGame):
                 member = member.declare(game)
+            if isinstance(member, Option):
+                return replace(member, help=bind_member(member.help))
             return member.bind_game(game) if isinstance(member, OptionGroup) else member
 
         members = {name: bind_member(each) for name, each in self.members.items()}
@@ -129,7 +138,7 @@ class OptionGroup:
 class PerGame:
     """A declaration that depends on the game of the subcommand."""
 
-    declare: Callable[[Game[Any]], object]
+    declare: Callable[["Game[Any]"], object]
 
 
 def declare_option(
@@ -185,9 +194,14 @@ def declare_keywords(heading: str, /, **members: object) -> Keywords:
     return cast(Keywords, OptionGroup(omit_missing, members, heading))
 
 
-def declare_per_game(declare: Callable[[Game[Any]], T]) -> T:
+def declare_per_game(declare: Callable[["Game[Any]"], T]) -> T:
     """Declare what `declare` returns for the game of the subcommand."""
     return cast(T, PerGame(declare))
+
+
+def declare_help(help: str, **help_by_game: str) -> str:
+    """Declare an option's help: `help`, except for the games in `help_by_game`."""
+    return declare_per_game(lambda game: help_by_game.get(game.name, help))
 
 
 def is_option_given(name: str) -> bool:

@@ -7,6 +7,7 @@ from upcard.cli.options.declaration import (
     declare_group,
     declare_keywords,
     declare_option,
+    declare_per_game,
 )
 from upcard.cli.terminal import print_status
 from upcard.protocol.parsing import parameter_context, parse_integer
@@ -34,7 +35,11 @@ def _create_crew(
         "auto",
         "--engine",
         "auto|actors|compiled",
-        "auto selects compiled above 2M hands.",
+        declare_per_game(
+            lambda game: "auto selects compiled for a long run."
+            if game.create_kernel
+            else "This game runs only on the actors."
+        ),
     ),
     cluster: Optional[str] = declare_option(
         None, "--cluster", "tcp://HOST:PORT", "Use the workers of a Dask scheduler."

@@ -1,11 +1,17 @@
 """The options in which the games differ. Every per-game command is built from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Optional
 
 from upcard.actors.game.definition import Game
 from upcard.actors.game.player_specs import Strategy
-from upcard.cli.options.counting import COUNT_OPTION, COUNTING_OPTIONS
+from upcard.cli.options.counting import (
+    COUNT_HELP,
+    COUNT_OPTION,
+    COUNTING_OPTIONS,
+    declare_spread,
+)
 from upcard.cli.options.declaration import (
     Keywords,
     declare_keywords,
@@ -13,6 +19,7 @@ from upcard.cli.options.declaration import (
     declare_per_game,
 )
 from upcard.cli.options.risk import RISK_OPTIONS, RiskOptions
+from upcard.protocol.bac.rules import SIDES
 from upcard.protocol.errors import join_alternatives
 
 PLAYER_HEADING = "Player"
@@ -29,22 +36,27 @@ class GameOptions:
     strategy: Keywords
     #: The keyword arguments of `ContenderOptions`.
     contenders: Keywords
+    #: The strategies that `--seat` takes, as its help lists them.
+    strategy_names: Sequence[str]
     #: What `simulate` can report about a card counter.
     risk: Optional[RiskOptions] = None
 
     @classmethod
-    def from_choice(cls, flag: str, metavar: str, help: str) -> "GameOptions":
+    def from_choice(
+        cls, flag: str, metavar: str, help: str, names: Sequence[str]
+    ) -> "GameOptions":
         """Return the options of a game in which `flag` names a strategy."""
         single = declare_option(None, flag, metavar, help)
-        repeatable = declare_option([], flag, metavar, help)
+        repeatable = declare_option([], flag, metavar, f"Repeatable. {help}")
         return cls(
             declare_keywords(PLAYER_HEADING, strategy=single),
             declare_keywords(CONTENDER_HEADING, strategies=repeatable),
+            names,
         )
 
 
 CHART_OPTION = declare_option(
-    [], "--strategy", "NAME|FILE", f"{CHART_HELP}  [default: basic]"
+    [], "--strategy", "NAME|FILE", f"How to play: {CHART_HELP}  [default: basic]"
 )
 
 BLACKJACK_OPTIONS = GameOptions(
@@ -56,7 +68,8 @@ BLACKJACK_OPTIONS = GameOptions(
             None,
             "--ramp",
             "STEPS",
-            "Units bet by true count: 0:1,1:2,2:4.  [default: 0:1]",
+            "A counter's bets, as true count:units, such as 0:1,1:2,2:4.  "
+            "[default: 0:1]",
         ),
     )
     | COUNTING_OPTIONS,
@@ -66,30 +79,27 @@ BLACKJACK_OPTIONS = GameOptions(
             [],
             "--strategy",
             "NAME|FILE",
-            "basic, mimic, never-bust or a chart file; join one chart's files with +.",
+            "Repeatable: basic, mimic, never-bust or a chart file. "
+            "Join one chart's files with +.",
         ),
         counts=declare_option(
-            [], "--count", "NAME|FILE", "A counting system, as in simulate, or none."
+            [],
+            "--count",
+            "NAME|FILE",
+            f"{COUNT_HELP} none adds a player that does not count.",
         ),
         ramps=declare_option(
             [], "--ramp", "STEPS", "Bets by count.  [default: the best within --spread]"
         ),
         counting=COUNTING_OPTIONS
-        | declare_keywords(
-            CONTENDER_HEADING,
-            spread=declare_option(
-                None,
-                "--spread",
-                "N",
-                f"Maximum bet of a fitted ramp, in units.  [default: {DEFAULT_SPREAD}]",
-            ),
-        ),
+        | declare_keywords(CONTENDER_HEADING, spread=declare_spread(DEFAULT_SPREAD)),
     ),
+    strategy_names=("basic", "mimic", "never-bust", "a chart file"),
     risk=RISK_OPTIONS,
 )
 
 BAC_OPTIONS = GameOptions.from_choice(
-    "--bet-on", "player|banker|tie", "Side to bet on.  [default: banker]"
+    "--bet-on", "|".join(SIDES), "Side to bet on.  [default: banker]", SIDES
 )
 
 
@@ -99,8 +109,8 @@ def get_game_options(game: Game[Any]) -> GameOptions:
         return options
     names, help = list(game.strategies), "A strategy of the game."
     if names:
-        help = f"{join_alternatives(names)}.  [default: {names[0]}]"
-    return GameOptions.from_choice("--strategy", "NAME", help)
+        help = f"How to play: {join_alternatives(names)}.  [default: {names[0]}]"
+    return GameOptions.from_choice("--strategy", "NAME", help, names)
 
 
 STRATEGY_OPTIONS = declare_per_game(lambda game: get_game_options(game).strategy)

@@ -7,10 +7,7 @@ from typing import Optional
 
 import click
 
-from upcard.actors.bot import Bot
 from upcard.actors.files.output import check_outputs
-from upcard.actors.strategy.chart_loader import split_chart_paths
-from upcard.actors.user_code.loader import resolve_reference
 from upcard.cli.options.declaration import (
     declare_flag,
     declare_group,
@@ -18,7 +15,6 @@ from upcard.cli.options.declaration import (
     declare_option,
     get_option_values,
 )
-from upcard.cli.options.players import BOT_PREFIX, PLAYER_PREFIX, list_seat_values
 
 HEADING = "Output"
 
@@ -28,6 +24,11 @@ OUTPUT_FILE_PARAMETERS = ("log", "trace", "report", "save", "junit", "csv")
 
 def _list_input_paths() -> Iterator[str]:
     """Yield every existing file that the current command's options refer to."""
+    from upcard.actors.bot import Bot
+    from upcard.actors.strategy.chart_loader import split_chart_paths
+    from upcard.actors.user_code.loader import resolve_reference
+    from upcard.cli.options.players import BOT_PREFIX, PLAYER_PREFIX, list_seat_values
+
     for parameter in ("rules", "count", "strategy", "seat"):
         for source in get_option_values(parameter):
             yield from filter(os.path.isfile, split_chart_paths(source))

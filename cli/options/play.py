@@ -16,6 +16,7 @@ from upcard.cli.options.declaration import (
     OptionGroup,
     declare_flag,
     declare_group,
+    declare_help,
     declare_integer,
     declare_money,
     declare_option,
@@ -25,8 +26,9 @@ from upcard.cli.options.declaration import (
 from upcard.cli.options.games import PLAYER_HEADING
 from upcard.cli.options.players import (
     BOT_TIMEOUT_OPTION,
+    HUMAN,
     PLAYER_PREFIX,
-    SEAT_OPTION,
+    declare_seats,
     list_seat_values,
 )
 from upcard.cli.options.rules import SIDE_BET_OPTIONS
@@ -87,13 +89,15 @@ def _declare_play_options(game: Game[Any]) -> Any:
         hands=declare_integer(interface.hands, "--hands", "Maximum number of rounds."),
         bet=declare_money(None, "--bet", "Fixed bet for every round."),
         stop_at=declare_money(
-            None, "--stop-at", "Target bankroll.  [default for Bac: double]"
+            None,
+            "--stop-at",
+            declare_help("Target bankroll.", bac="Target bankroll.  [default: double]"),
         ),
         shuffle=SHUFFLE_OPTIONS,
         cards=CARDS_OPTION,
         offers=SIDE_BET_OPTIONS,
         classes=ACTOR_CLASS_OPTIONS,
-        is_plain=declare_flag("--plain", "Print lines, not the full-screen table."),
+        is_plain=declare_flag("--plain", "Print plain lines, even in a terminal."),
         resume_path=declare_option(
             None, "--resume", "FILE", "Continue the game in this log or trace."
         ),
@@ -114,7 +118,7 @@ class SeatOptions:
 
 
 def _validate_seat_options(
-    seat_values: list[str] = SEAT_OPTION,
+    seat_values: list[str] = declare_seats(HUMAN),
     bot_timeout: float = BOT_TIMEOUT_OPTION,
     turn_timeout: float = declare_option(
         DEFAULT_TURN_TIMEOUT,

@@ -13,34 +13,52 @@ from upcard.cli.options.declaration import (
     GAME,
     Keywords,
     declare_group,
+    declare_help,
     declare_keywords,
     declare_money,
     declare_option,
+    declare_per_game,
     get_option_values,
     is_option_given,
 )
-from upcard.cli.options.games import PLAYER_HEADING, STRATEGY_OPTIONS, create_strategy
+from upcard.cli.options.games import (
+    PLAYER_HEADING,
+    STRATEGY_OPTIONS,
+    create_strategy,
+    get_game_options,
+)
 from upcard.cli.options.rules import RULE_OPTIONS
-from upcard.protocol.errors import InputError, quote_value
+from upcard.protocol.errors import InputError, join_alternatives, quote_value
 from upcard.protocol.rules import Rules
 
 HUMAN, PLAYER_PREFIX, BOT_PREFIX = "human", "player:", "bot:"
 
-SEAT_OPTION = declare_option(
-    [],
-    "--seat",
-    "WHO",
-    "Repeat for each seat: a strategy, a chart file, player:module:Class, "
-    "bot:COMMAND or, in play, human.",
-    heading=PLAYER_HEADING,
-)
+
+def declare_seats(*other_choices: str) -> Any:
+    """Declare `--seat`. Its help lists `other_choices`, and then the game's own."""
+
+    def format_help(game: Game[Any]) -> str:
+        strategies = get_game_options(game).strategy_names
+        programs = f"{PLAYER_PREFIX}FILE.py:Class", f"{BOT_PREFIX}COMMAND"
+        choices = join_alternatives([*other_choices, *strategies, *programs])
+        return f"Repeat for each seat: {choices}."
+
+    help = declare_per_game(format_help)
+    return declare_option([], "--seat", "WHO", help, heading=PLAYER_HEADING)
+
+
+SEAT_OPTION = declare_seats()
 
 BET_OPTIONS = declare_keywords(
     PLAYER_HEADING,
     bet=declare_money(
         None,
-        "--bet",
-        "Bet per round, or a counter's unit.  [default: 1, or a ramp's smallest bet]",
+        "--bet --min-bet",
+        declare_help(
+            "Bet per round, and the table minimum.  [default: 1]",
+            blackjack="Bet per round, the table minimum, and a counter's unit.  "
+            "[default: 1, or a ramp's smallest bet]",
+        ),
     ),
     max_bet=declare_money(
         None, "--max-bet", "Table limit. Without it, a bot bets flat."
@@ -104,7 +122,7 @@ def _load_players(
     game: Game[Any] = GAME,
     strategy_keywords: Keywords = STRATEGY_OPTIONS,
     player: Optional[str] = declare_option(
-        None, "--player", "module:Class", "Use a custom Python Player class."
+        None, "--player", "FILE.py:Class", "Use your own Player class."
     ),
     bot: Optional[str] = declare_option(
         None, "--bot", "COMMAND", "Use a program that exchanges JSON lines."

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Optional
 
 from upcard.actors.game.player_specs import PlayerSpec
+from upcard.cli.options.counting import declare_spread
 from upcard.cli.options.declaration import (
     declare_group,
-    declare_integer,
     declare_money,
     declare_option,
     require_option,
@@ -18,8 +18,6 @@ from upcard.protocol.terms import validate_amount
 
 if TYPE_CHECKING:
     from upcard.cli.views.counting import CountingSettings
-
-MAX_SPREAD = 1000
 
 
 def _parse_hands_per_hour(text: str) -> int:
@@ -45,12 +43,7 @@ class RiskOptions:
     bankroll: Optional[int] = declare_money(
         None, "--bankroll", "Also report the risk of ruin and Kelly bets."
     )
-    spread: Optional[int] = declare_integer(
-        None,
-        "--spread",
-        "Ratio of the maximum to the minimum Kelly bet.  [default: the ramp's]",
-        maximum=MAX_SPREAD,
-    )
+    spread: Optional[int] = declare_spread("the ramp's")
     hands_per_hour: int = HANDS_PER_HOUR_OPTION
 
     def build_settings(self, player: object) -> "CountingSettings":
@@ -72,4 +65,4 @@ class RiskOptions:
         return CountingSettings(self.hands_per_hour, RiskSettings(cents, spread))
 
 
-RISK_OPTIONS = declare_group(RiskOptions, "Risk (requires --count)")
+RISK_OPTIONS = declare_group(RiskOptions, "Risk and Kelly bets (require --count)")

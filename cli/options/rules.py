@@ -29,8 +29,8 @@ def _declare_preset(
 ) -> Any:
     notation = game.rulebook.notation
     examples = [f'"{notation.example}"'] if notation else []
-    help = join_alternatives([*game.rulebook.presets, *examples, "a TOML file"])
-    help += "; repeatable" if is_repeatable else ""
+    choices = join_alternatives([*game.rulebook.presets, *examples, "a TOML file"])
+    help = f"The table's rules: {choices}" + "; repeatable" * is_repeatable
     defaults = game.default_preset + "".join(
         f"; {preset} for {alias}"
         for alias, (name, preset) in GAME_ALIASES.items()
@@ -92,8 +92,10 @@ def declare_shared_seats(help: str) -> Any:
 def _declare_side_bets(game: Game[Any]) -> Any:
     if not (names := KINDS.get(game.name)):
         return None
-    help = f"Repeatable, for $1 by default: {', '.join(names)} or a TOML file."
-    return declare_option([], "--side-bet", "NAME|FILE[=DOLLARS]", help)
+    help = f"Add a side bet, of $1 by default: {', '.join(names)} or a TOML file."
+    return declare_option(
+        [], "--side-bet", "NAME|FILE[=DOLLARS]", f"{help} Repeatable."
+    )
 
 
 SIDE_BET_OPTIONS = declare_keywords(

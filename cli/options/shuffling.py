@@ -16,7 +16,11 @@ HEADING = "Shuffling"
 
 def _resolve_seed_option(
     seed: Optional[int] = declare_integer(
-        None, "--seed", "0 to 2^53 - 1.  [default: random, and printed]", 0, MAX_SEED
+        None,
+        "--seed",
+        "The same seed deals the same cards.  [default: random, and printed]",
+        0,
+        MAX_SEED,
     )
 ) -> int:
     return resolve_seed(seed)

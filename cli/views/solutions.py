@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
-from typing import Optional, Union
+from typing import TYPE_CHECKING, Optional, Union
 
 from upcard.actors.bac.solver import Solution
 from upcard.actors.strategy.charts.chart import (
@@ -13,8 +13,6 @@ from upcard.actors.strategy.charts.chart import (
     format_pips,
     list_rows,
 )
-from upcard.actors.strategy.solver import Analysis
-from upcard.actors.strategy.solver.multisets import DEALER_OUTCOMES
 from upcard.cli.views.document import ChartCell, Document, TextTable
 from upcard.cli.views.formatting import (
     build_rule_notes,
@@ -29,6 +27,9 @@ from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.cards import Card
 from upcard.protocol.composition import COMPOSITION_LABELS
 from upcard.protocol.money import DOLLAR, format_dollars
+
+if TYPE_CHECKING:  # the blackjack solver imports numpy, which Bac does not need
+    from upcard.actors.strategy.solver import Analysis
 
 CODE_DESCRIPTIONS = {
     "H": "hit",
@@ -47,7 +48,7 @@ NO_GAIN = "no gain alone"
 
 
 def render_analysis(
-    analysis: Analysis, chart_name: str, hands_per_hour: int
+    analysis: "Analysis", chart_name: str, hands_per_hour: int
 ) -> Document:
     """Render basic strategy, and the chart or Player `chart_name` unless it is ''."""
     rules, mistakes, bet_cents = analysis.rules, analysis.mistakes, analysis.bet
@@ -81,7 +82,7 @@ def render_analysis(
 
 
 def render_move_values(
-    analysis: Analysis, hand: Hand, upcard: Card, move_values: dict[str, float]
+    analysis: "Analysis", hand: Hand, upcard: Card, move_values: dict[str, float]
 ) -> Document:
     """Render the value of each move. `move_values` has the best move first."""
     rules, best_move = analysis.rules, next(iter(move_values))
@@ -145,7 +146,7 @@ def list_legend_entries(rows: list[list[Union[str, ChartCell]]]) -> list[str]:
     ]
 
 
-def _format_shoe(solution: Union[Analysis, Solution]) -> str:
+def _format_shoe(solution: Union["Analysis", Solution]) -> str:
     """Return a phrase such as `a shoe of 20 cards (A: 2, 2: 0, ...)`."""
     if solution.is_full_shoe:
         return "a fresh shoe"
@@ -153,7 +154,7 @@ def _format_shoe(solution: Union[Analysis, Solution]) -> str:
     return f"a shoe of {sum(solution.composition):,} cards ({', '.join(counts)})"
 
 
-def _build_effects_tables(analysis: Analysis) -> list[TextTable]:
+def _build_effects_tables(analysis: "Analysis") -> list[TextTable]:
     """Return the table of the effects of removal, if they were requested."""
     if not analysis.effects_of_removal:
         return []
@@ -164,7 +165,7 @@ def _build_effects_tables(analysis: Analysis) -> list[TextTable]:
     return [_build_effects_table(["Composition-dependent return"], effects)]
 
 
-def _build_side_bet_tables(solution: Union[Analysis, Solution]) -> list[TextTable]:
+def _build_side_bet_tables(solution: Union["Analysis", Solution]) -> list[TextTable]:
     tables = list_side_bet_tables(solution.side_bets, solution.rules.decks)
     for each in solution.side_bets:
         if each.effects_of_removal:
@@ -183,7 +184,7 @@ def _format_cost(cost_per_dollar: float, bet_cents: int) -> str:
     return format_dollars(round(cents)) if round(cents) else "under $0.01"
 
 
-def _format_mistakes(analysis: Analysis, chart_name: str) -> str:
+def _format_mistakes(analysis: "Analysis", chart_name: str) -> str:
     if not analysis.mistakes:
         scope = " in its moves" if analysis.insurance_mean else ""
         return f"{chart_name} has no mistakes{scope}."
@@ -198,7 +199,7 @@ def _format_mistakes(analysis: Analysis, chart_name: str) -> str:
 
 
 def _build_return_table(
-    analysis: Analysis, chart_name: str, hands_per_hour: int
+    analysis: "Analysis", chart_name: str, hands_per_hour: int
 ) -> TextTable:
     means = [
         ("Basic strategy", analysis.best_mean),
@@ -220,7 +221,7 @@ def _build_return_table(
     return TextTable(("Strategy", "Return", hourly_heading), rows)
 
 
-def _build_mistake_table(analysis: Analysis) -> TextTable:
+def _build_mistake_table(analysis: "Analysis") -> TextTable:
     rows = [
         (
             f"{mistake.row} v {format_pips(mistake.upcard)}",
@@ -245,12 +246,13 @@ def _build_mistake_table(analysis: Analysis) -> TextTable:
     )
 
 
-def _build_dealer_table(analysis: Analysis) -> TextTable:
+def _build_dealer_table(analysis: "Analysis") -> TextTable:
     rows = [
         (format_pips(upcard), *(f"{value:.6f}" for value in probabilities.values()))
         for upcard, probabilities in analysis.dealer_outcomes.items()
     ]
-    header = ("Up", *map(str.title, DEALER_OUTCOMES))
+    outcomes = next(iter(analysis.dealer_outcomes.values()))
+    header = ("Up", *map(str.title, outcomes))
     return TextTable(header, rows, title="The dealer's final hand")
 
 

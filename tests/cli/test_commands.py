@@ -1,14 +1,10 @@
 import json
 import re
-import shlex
 from html import unescape
 from pathlib import Path
 
-import click
 import pytest
 from published import SIX_DECKS, create_chart
-
-from upcard.cli.main import build_root_command
 
 PLAYER_SOURCE = """from upcard.actors.blackjack import Player
 class StandingPlayer(Player):
@@ -18,24 +14,6 @@ class CrashingPlayer(Player):
     def decide(self, turn):
         return "stand" if turn.hand.total > 4 else [][0]
 """
-
-
-def list_command_paths(command, path=""):
-    yield path
-    for name, subcommand in getattr(command, "commands", {}).items():
-        yield from list_command_paths(subcommand, f"{path} {name}".strip())
-
-
-@pytest.mark.parametrize("path", list_command_paths(build_root_command()))
-def test_help_fits_80_columns_and_has_valid_example(upcard, path):
-    result = upcard(f"{path} --help")
-    *lines, example = result.out.splitlines()
-    assert result.status == 0 and max(map(len, lines)) <= 80
-    assert example.strip().startswith(f"upcard {path}".strip())
-    command, arguments = build_root_command(), shlex.split(example)[1:]
-    while isinstance(command, click.Group):
-        command = command.commands[arguments.pop(0)]
-    command.make_context("example", arguments)
 
 
 def test_simulate_prints_return_interval_and_outcomes(upcard):
