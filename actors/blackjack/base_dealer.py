@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Optional
 
 from upcard.actors.blackjack.dealer import group_by_seat
@@ -36,6 +37,12 @@ class SeatState:
     insured: bool = False
     outcome: Optional[str] = None
     won: int = 0  # net, including insurance
+
+
+@lru_cache
+def _sort_moves(moves: frozenset[str]) -> tuple[str, ...]:
+    """Return `moves` in the order of `MOVES`, or none if one of them is unknown."""
+    return tuple(sorted(moves, key=MOVES.index)) if moves <= set(MOVES) else ()
 
 
 class BaseDealer(CustomDealer[Rules]):
@@ -91,7 +98,7 @@ class BaseDealer(CustomDealer[Rules]):
 
         `hand_count` is the number of hands at the seat, including unfinished ones.
         """
-        if not moves or not set(moves) <= set(MOVES):
+        if not (ordered_moves := _sort_moves(frozenset(moves or ()))):
             raise ValueError(f"moves must be one or more of {MOVES}, not {moves!r}")
         require_instance("hand", hand, Hand)
         require_instance("upcard", upcard, Card)
@@ -99,7 +106,7 @@ class BaseDealer(CustomDealer[Rules]):
             self.question_number,
             hand,
             upcard,
-            tuple(move for move in MOVES if move in moves),
+            ordered_moves,
             self._face_up_cards,
             len(seat.finished_hands) + 1,
             hand_count,
@@ -120,15 +127,17 @@ class BaseDealer(CustomDealer[Rules]):
 
     def settle(self, seats: Sequence[SeatState], dealer_hand: Hand) -> tuple[()]:
         """Report the round's result when `play` returns. `yield from` is optional."""
-        scores = tuple(self._build_score(seat, dealer_hand) for seat in seats)
-        hands = tuple(tuple(seat.finished_hands) for seat in seats)
+        scores: tuple[Score, ...] = ()
+        hands: tuple[tuple[FinishedHand, ...], ...] = ()
+        for seat in seats:
+            scores += (self._build_score(seat, dealer_hand),)
+            hands += (tuple(seat.finished_hands),)
         if len(seats) < self.rules.seats:
             scores, hands = group_by_seat(self.rules.seats, seats, scores, hands)
         self._results.append(Settled(scores, self._cards_used, hands, dealer_hand))
         return ()
 
     def _build_score(self, seat: SeatState, dealer_hand: Hand) -> Score:
-        self._reject_unstarted_calls()
         if seat.outcome is None or type(seat.won) is not int:
             raise ProtocolError(
                 "must set seat.outcome, and seat.won to an int of cents, before "

@@ -110,6 +110,7 @@ async def compare_async(
         # No range is in flight when a leader reaches the target, so the shoe at which
         # each contender stops does not depend on the number of workers.
         scheduler.finished_indices = comparison.finished_indices
+        scheduler.max_hands_per_shoe = comparison.next_leader.config.max_hands_per_shoe
         if on_progress:
             on_progress(comparison)
 

@@ -1,13 +1,12 @@
 """The result of a comparison, and the paired difference between two contenders."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
-from math import comb, isclose, nan
-from typing import Optional
+from math import comb, inf, isclose, nan
+from typing import Any, Optional
 
 from upcard.actors.floor.contenders import Contender
 from upcard.actors.floor.engines.comparison_job import ComparisonBatch
@@ -145,7 +144,7 @@ class Comparison(Reportable):
     results: list[Result]
     joint_moments: Moments = Moments()
     history: History = ()
-    differing_shoes: Counter[tuple[int, int]] = field(default_factory=Counter)
+    differing_shoes: Any = field(default=0, compare=False)  # as in `ComparisonBatch`
     contenders: Sequence[Contender] = ()
     target_hands: int = MAX_HANDS
     #: Each contender stops when the contender at its index here has `target_hands`.
@@ -225,7 +224,7 @@ class Comparison(Reportable):
         if not (first.tally.has_enough_data and second.tally.has_enough_data):
             return False
         if shoe_count := self.differing_shoes[first_index, second_index]:
-            return shoe_count >= MIN_SHOES
+            return bool(shoe_count >= MIN_SHOES)
         is_same_player = first.config.player == second.config.player
         return is_same_player and first.rules == second.rules
 
@@ -239,11 +238,21 @@ class Comparison(Reportable):
         )
 
     @property
+    def next_leader(self) -> Result:
+        """The leader that could reach `target_hands` in the fewest further shoes."""
+
+        def count_safe_shoes(leader: Result) -> float:
+            remaining_hands = self.target_hands - leader.hands
+            if remaining_hands <= 0:
+                return inf
+            return remaining_hands / leader.config.max_hands_per_shoe
+
+        leaders = (self.results[index] for index in self.leader_indices)
+        return min(leaders, key=count_safe_shoes)
+
+    @property
     def progress(self) -> int:
-        """The hand count of the leader that will be the next to finish."""
-        counts = (self.results[index].hands for index in self.leader_indices)
-        unfinished_counts = (count for count in counts if count < self.target_hands)
-        return max(unfinished_counts, default=self.target_hands)
+        return min(self.next_leader.hands, self.target_hands)
 
     def merge_batch(self, batch: ComparisonBatch, seconds: float) -> "Comparison":
         merged = replace(

@@ -3,6 +3,9 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from itertools import compress
+from operator import attrgetter, is_not
+from types import GeneratorType
 from typing import Any
 
 from upcard.actors.dealer import DRAW, BaseDealer, DealerGenerator, RulesT
@@ -11,27 +14,38 @@ from upcard.protocol.cards import Card
 from upcard.protocol.errors import ProtocolError, quote_value
 from upcard.protocol.messages import Deal, Settled
 
-READ_ONLY_ATTRIBUTES = {"terms", "rules", "deck", "table", "players", "player_roles"}
+READ_ONLY_ATTRIBUTES = ("terms", "rules", "deck", "table", "players", "player_roles")
+get_read_only_values = attrgetter(*READ_ONLY_ATTRIBUTES)
 
 #: More unstarted generators than this mean a loop that cannot make progress.
 MAX_UNSTARTED_CALLS = 100
 
+DEAL_ONE = Deal(1)
+
 
 def _track_calls(method: Callable[..., Any]) -> Callable[..., Any]:
-    """Wrap a generator method, to list each call until its generator starts."""
-
-    def run_generator(self: Any, arguments: Any, keywords: Any) -> Any:
-        self._unstarted_calls.remove(method.__name__)
-        return (yield from method(self, *arguments, **keywords))
+    """Wrap a generator method, to list the generators that its calls create."""
 
     @wraps(method)
     def create_generator(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        self._unstarted_calls.append(method.__name__)
-        if len(self._unstarted_calls) > MAX_UNSTARTED_CALLS:
-            self._reject_unstarted_calls()
-        return run_generator(self, arguments, keywords)
+        generators = self._generators
+        if len(generators) > MAX_UNSTARTED_CALLS:
+            generators[:] = _list_unstarted(generators)
+            if len(generators) > MAX_UNSTARTED_CALLS:
+                self._reject_misuse()
+        generators.append(generator := method(self, *arguments, **keywords))
+        return generator
 
     return create_generator
+
+
+def _list_unstarted(generators: list[Any]) -> list[Any]:
+    return [
+        generator
+        for generator in generators
+        if generator.gi_frame  # which a finished generator lacks
+        if inspect.getgeneratorstate(generator) == inspect.GEN_CREATED
+    ]
 
 
 def _track_generator_methods(cls: type) -> None:
@@ -43,25 +57,21 @@ def _track_generator_methods(cls: type) -> None:
 class CustomDealer(BaseDealer[RulesT]):
     """Runs a subclass's `play` generator, and reports mistakes in calling methods."""
 
-    _reserved_names = READ_ONLY_ATTRIBUTES
+    _method_names: frozenset[str] = frozenset()
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         adapt_constructor(cls)
         _track_generator_methods(cls)
-        methods = inspect.getmembers(cls, inspect.isfunction)
+        methods = dict(inspect.getmembers(cls, inspect.isfunction))
         # The runtime finds `run` on the class, so an attribute cannot hide it.
-        cls._reserved_names = READ_ONLY_ATTRIBUTES.union(dict(methods)) - {"run"}
+        cls._method_names = frozenset(methods) - {"run"}
 
     def __init__(self, *arguments: Any) -> None:
         if arguments:  # a subclass may call `super().__init__()`
-            self._unstarted_calls: list[str] = []
             super().__init__(*arguments)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if name in self._reserved_names and hasattr(self, name):
-            raise AttributeError(f"self.{name} is already in use; choose another name")
-        object.__setattr__(self, name, value)
+            self._generators: list[Any] = []
+            self._read_only_values = get_read_only_values(self)
 
     def deal(self, count: int, face_down: int = 0) -> DealerGenerator[list[Card]]:
         """Return the next `count` cards. The last `face_down` of them are hidden."""
@@ -70,15 +80,8 @@ class CustomDealer(BaseDealer[RulesT]):
                 f"count must be an integer of at least 1 and face_down from 0 to "
                 f"count, not {count!r} and {face_down!r}"
             )
-        return (yield from self._take_cards(count, face_down))
-
-    def draw(self, face_down: bool = False) -> DealerGenerator[Card]:
-        """Return the next card."""
-        return (yield from self._take_cards(1, bool(face_down)))[0]
-
-    def _take_cards(self, count: int, face_down: int) -> DealerGenerator[list[Card]]:
         cards: list[Card] = []
-        # `Deal` discards the cards on the table, so only the first batch may use it.
+        # `Deal` discards the cards on the table, so only the first request may use it.
         if not self._cards_used:
             cards += (yield self.deck(Deal(count))).cards
         while len(cards) < count:
@@ -87,27 +90,38 @@ class CustomDealer(BaseDealer[RulesT]):
         self._face_up_cards += tuple(cards[: count - face_down])
         return cards
 
+    def draw(self, face_down: bool = False) -> DealerGenerator[Card]:
+        """Return the next card."""
+        card: Card
+        if self._cards_used:
+            card = (yield self.deck(DRAW)).card
+        else:
+            [card] = (yield self.deck(DEAL_ONE)).cards
+        self._cards_used += 1
+        if not face_down:
+            self._face_up_cards += (card,)
+        return card
+
     def _run_play(self, play: Callable[[Any], Any], bets: Any) -> DealerGenerator[None]:
         """Run `play(bets)`, and send the result that it passes to `settle`."""
         self._cards_used: int = 0
         self._face_up_cards: tuple[Card, ...] = ()
         self._results: list[Settled] = []
         try:
-            generator, message = play(bets), None
-            is_generator = inspect.isgenerator(generator)
-            while is_generator:
-                if (value := generator.send(message)) is not None:
-                    self._reject_unstarted_calls()
-                    raise ProtocolError(
-                        f"yielded {quote_value(value)}; use only `yield from`"
-                    )
-                message = yield
+            if isinstance(generator := play(bets), GeneratorType):
+                resume = generator.send
+                value = resume(None)
+                while value is None:
+                    value = resume((yield))
+                raise ProtocolError(
+                    f"yielded {quote_value(value)}; use only `yield from`"
+                )
         except StopIteration:
             pass
         except Exception:
-            self._reject_unstarted_calls()  # the likely cause
+            self._reject_misuse()  # the likely cause
             raise
-        self._reject_unstarted_calls()
+        self._reject_misuse()
         if len(self._results) != 1:
             raise ProtocolError(
                 f"called settle() {len(self._results)} times in a round; expected 1"
@@ -117,11 +131,25 @@ class CustomDealer(BaseDealer[RulesT]):
         self.broadcast(result)
         self.table(result)
 
-    def _reject_unstarted_calls(self) -> None:
-        for name in self._unstarted_calls:
+    def _reject_misuse(self) -> None:
+        """Raise if a call lacked `yield from`, or an attribute replaced one of ours.
+
+        This runs once a round, because a check at each assignment or call is slow.
+        """
+        for generator in _list_unstarted(self._generators):
+            name = generator.__name__
             raise ProtocolError(
                 f"called {name}() without `yield from`; "
                 f"write `yield from self.{name}(...)`"
+            )
+        self._generators.clear()
+        names = [*self._method_names.intersection(self.__dict__)]
+        if (values := get_read_only_values(self)) != self._read_only_values:
+            changes = map(is_not, values, self._read_only_values)
+            names += compress(READ_ONLY_ATTRIBUTES, changes)
+        for name in names:
+            raise ProtocolError(
+                f"sets self.{name}, which is already in use; choose another name"
             )
 
 

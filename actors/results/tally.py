@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations_with_replacement, zip_longest
+from itertools import zip_longest
 from math import fsum, sqrt
+from operator import add
 from statistics import NormalDist
 from typing import Optional
 
@@ -38,36 +39,46 @@ Z_95 = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 Ratio = tuple[int, int]
 
 
+def _add_rows(first: Sequence[int], second: Sequence[int]) -> tuple[int, ...]:
+    return tuple(map(add, first, second))
+
+
 @dataclass(frozen=True)
 class Moments:
-    """Sums over shoes, keyed by one row index, or by two for a product of rows."""
+    """Sums over shoes: the `totals` of each row, and the `products` of each pair."""
 
     shoes: int = 0
-    sums: Counter[tuple[int, ...]] = field(default_factory=Counter)
+    totals: tuple[int, ...] = ()
+    products: tuple[tuple[int, ...], ...] = ()
 
     @staticmethod
     def from_rows(rows: np.ndarray, counts: Optional[np.ndarray] = None) -> "Moments":
         """Sum the columns of `rows`: each is one shoe, or as many as in `counts`."""
         shoe_count = rows.shape[1] if counts is None else int(counts.sum())
-        # No sum exceeds the sum of all squares, which is estimated in floating point.
-        floats = rows.astype(float).ravel()
-        if floats.dot(floats) * (1 if counts is None else shoe_count) >= 2**62:
-            rows = rows.astype(object)
-        sums: Counter[tuple[int, ...]] = Counter()
-        weighted_rows = rows if counts is None else rows * counts
-        for i, row in enumerate(weighted_rows):
-            sums[(i,)] = int(row.sum())
-        for i, j in combinations_with_replacement(range(len(rows)), 2):
-            sums[i, j] = int(weighted_rows[i].dot(rows[j]))
-        return Moments(shoe_count, sums)
+        # Use the fastest type that is exact. No sum exceeds the largest sum of squares.
+        values = rows.astype(float)
+        bound = np.einsum("ij,ij->i", values, values).max()
+        bound *= 1 if counts is None else shoe_count
+        if bound >= 2**52:
+            values = rows if bound < 2**62 else rows.astype(object)
+        weighted = values if counts is None else values * counts
+        sums = np.vstack([weighted.sum(axis=1), weighted.dot(values.T)])
+        totals, *products = (
+            sums.astype(np.int64) if bound < 2**62 else sums
+        ).tolist()
+        return Moments(shoe_count, tuple(totals), tuple(map(tuple, products)))
 
     def __add__(self, other: "Moments") -> "Moments":
-        sums = self.sums.copy()
-        sums.update(other.sums)
-        return Moments(self.shoes + other.shoes, sums)
+        if not (self.totals and other.totals):
+            return self if self.totals else other
+        return Moments(
+            self.shoes + other.shoes,
+            _add_rows(self.totals, other.totals),
+            tuple(map(_add_rows, self.products, other.products)),
+        )
 
     def get_total(self, row: int) -> int:
-        return self.sums[(row,)]
+        return self.totals[row] if self.totals else 0
 
     def compute_ratio(self, ratio: Ratio) -> float:
         numerator, denominator = map(self.get_total, ratio)
@@ -78,7 +89,8 @@ class Moments:
 
         It is `shoes` for equal weights, and at most the number of non-zero weights.
         """
-        return self.get_total(row) ** 2 / (self.sums[row, row] or 1)
+        total = self.get_total(row)
+        return total and total**2 / self.products[row][row]
 
     def compute_std_error(
         self, ratio: Ratio, minus: Optional[Ratio] = None
@@ -106,7 +118,7 @@ class Moments:
         That sum must be zero, as it is for residuals.
         """
         variance = sum(
-            weights[i] * weights[j] * self.sums[min(i, j), max(i, j)]
+            weights[i] * weights[j] * self.products[i][j]
             for i in weights
             for j in weights
         )

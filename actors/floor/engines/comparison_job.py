@@ -1,10 +1,8 @@
 """Plays the same shoes with several players."""
 
-from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -18,12 +16,12 @@ class ComparisonBatch:
     """Each player's tally, and the moments of all their `shoe_totals` rows.
 
     A skipped shoe has zero totals, so it adds nothing to any sum or covariance.
-    `differing_shoes` counts, by pair of player indices, the shoes with unequal totals.
+    `differing_shoes[i, j]` counts the shoes in which players i < j have unequal totals.
     """
 
     tallies: list[Tally]
     joint_moments: Moments
-    differing_shoes: Counter[tuple[int, int]]
+    differing_shoes: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -50,12 +48,10 @@ class ComparisonJob:
                 if index not in shoe_range.finished_indices:
                     batch = await worker(shoe_range)
                     tallies[index], totals[index] = batch.tally, batch.shoe_totals
-            differing_shoes = Counter(
-                {
-                    (i, j): int((totals[i] != totals[j]).any(axis=0).sum())
-                    for i, j in combinations(range(len(workers)), 2)
-                }
-            )
+            differing_shoes = np.zeros((len(workers), len(workers)), np.int64)
+            for index, each in enumerate(totals):
+                differs = (totals[:index] != each).any(axis=1)
+                differing_shoes[:index, index] = differs.sum(axis=1)
             moments = Moments.from_rows(totals.reshape(-1, shoe_range.count))
             return ComparisonBatch(tallies, moments, differing_shoes)
 

@@ -13,7 +13,7 @@ from upcard.actors.results.bet_sizing import (
     fit_edge_model,
     fit_isotonic,
 )
-from upcard.actors.results.tally import HANDS, Moments, Tally
+from upcard.actors.results.tally import Moments, Tally
 from upcard.protocol.messages import Score
 
 FREQUENCIES = np.array([0.73, 0.12, 0.07, 0.04, 0.04])
@@ -35,7 +35,7 @@ def compute_risk(bets, bankroll, *model):
 
 
 def create_tally(scores):
-    return Tally(Counter(scores), Moments(1, Counter({(HANDS,): sum(scores.values())})))
+    return Tally(Counter(scores), Moments(1, (0, 0, sum(scores.values()))))
 
 
 def sample_coin_tosses(random, counts, frequencies, edges, round_count):

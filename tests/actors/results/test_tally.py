@@ -7,10 +7,10 @@ from upcard.actors.results.tally import Moments, Tally
 from upcard.protocol.messages import Score
 
 
-def test_moments_stay_exact_when_squares_overflow_int64():
-    large_value = 10**13
+@pytest.mark.parametrize("large_value", [2**25 + 1, 2**27 + 1, 10**13 + 1])
+def test_moments_stay_exact_when_squares_overflow_float_or_int64(large_value):
     moments = Moments.from_rows(np.array([[large_value, -large_value, 3]], np.int64))
-    assert moments.sums[0, 0] == 2 * large_value**2 + 9
+    assert moments.products[0][0] == 2 * large_value**2 + 9
 
 
 def test_tally_supports_ten_trillion_hands_at_maximum_bet():
