@@ -21,6 +21,8 @@ MAX_SEATS = 7
 MAX_HANDS = 10**15
 MAX_SHARED_ROUNDS, MAX_SHARED_TABLES = 10**9, 1000
 
+SHARED_BANKROLL = 1000 * DOLLAR
+
 Rng = Literal["splitmix", "ran2"]
 
 
@@ -244,6 +246,51 @@ def parse_stacked_cards(text: Optional[str], rules: Rules) -> tuple[Card, ...]:
     """Parse the cards to place on top of shoe 1. None means no cards."""
     with parameter_context("cards"):
         return () if text is None else parse_cards(text, rules.decks)
+
+
+def resolve_shared_seats(
+    rules: Rules, seats: Optional[int], default: int, maximum: int
+) -> Rules:
+    """Return `rules` with `seats`, or else with its own several seats, or `default`."""
+    if seats is None:
+        seats = rules.seats if rules.seats > 1 else min(default, maximum)
+    with parameter_context("seats"):
+        seats = parse_integer(seats, 1, maximum)
+    return replace_fields(type(rules), rules, seats=seats)
+
+
+def create_shared_terms(
+    rules: Rules,
+    seed: int,
+    cards: Optional[str],
+    rounds: Optional[int],
+    bankroll: int = SHARED_BANKROLL,
+    min_bet: int = DOLLAR,
+    max_bet: Optional[int] = None,
+    house_count: int = 0,
+) -> Terms:
+    """Return validated terms for a shared table. `max_bet` defaults to 100 minimums.
+
+    The table pauses while only its first `house_count` seats are occupied.
+    """
+    validate_amount("min_bet", min_bet, DOLLAR, MAX_BET)
+    terms = Terms(
+        rules,
+        resolve_seed(seed),
+        cards=parse_stacked_cards(cards, rules),
+        min_bet=min_bet,
+        max_bet=100 * min_bet if max_bet is None else max_bet,
+        bankroll=bankroll,
+        rounds=rounds,
+        is_shared=True,
+    )
+    terms.validate()
+    return terms.replace_seats(
+        [
+            seat.replace(bankroll=bankroll, ends_session=index >= house_count)
+            for index, seat in enumerate(terms.seats)
+        ]
+    )
 
 
 def get_first_table_shoe(table_number: int) -> int:

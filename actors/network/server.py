@@ -28,23 +28,20 @@ from upcard.actors.strategy.side_bets import AnySideBet, add_side_bets
 from upcard.protocol import wire
 from upcard.protocol.errors import InputError, RunError
 from upcard.protocol.messages import ABSENT, TABLE, Settled
-from upcard.protocol.money import DOLLAR, MAX_BET
+from upcard.protocol.money import DOLLAR
 from upcard.protocol.parsing import parameter_context, parse_integer, validate_timeout
 from upcard.protocol.rules import Rules
-from upcard.protocol.structs import replace_fields
 from upcard.protocol.terms import (
     MAX_SEED,
     MAX_SHARED_ROUNDS,
     MAX_SHARED_TABLES,
-    Terms,
-    parse_stacked_cards,
-    resolve_seed,
-    validate_amount,
+    SHARED_BANKROLL,
+    create_shared_terms,
+    resolve_shared_seats,
 )
 from upcard.protocol.trace import Line
 
 LOOPBACK_HOST, DEFAULT_PORT, DEFAULT_TABLES = "127.0.0.1", 2121, 200
-DEFAULT_BANKROLL, DEFAULT_MAX_BET = 1000 * DOLLAR, 100 * DOLLAR
 
 #: The seconds between tests of whether to start or stop, file writes, and pings.
 POLL_SECONDS, FLUSH_SECONDS, PING_SECONDS = 0.02, 0.5, 10.0
@@ -250,7 +247,7 @@ async def serve_async(
     min_players: int = 1,
     house_players: Sequence[AnyPlayer] = (),
     turn_timeout: float = DEFAULT_TURN_TIMEOUT,
-    bankroll: int = DEFAULT_BANKROLL,
+    bankroll: int = SHARED_BANKROLL,
     min_bet: int = DOLLAR,
     max_bet: Optional[int] = None,
     hands: Optional[int] = None,
@@ -269,44 +266,26 @@ async def serve_async(
     rules = resolve_rules(rules)
     game = get_game(rules.game)
     max_seats = game.rulebook.max_shared_seats
-    with parameter_context("seats"):
-        if seats is None:
-            seats = rules.seats if rules.seats > 1 else max_seats
-        seats = parse_integer(seats, 1, max_seats)
-    if len(house_players) >= seats:
-        raise InputError(f"must leave one of the {seats} seats free", "seat")
+    rules = resolve_shared_seats(rules, seats, max_seats, max_seats)
+    house_count = len(house_players)
+    if house_count >= rules.seats:
+        raise InputError(f"must leave one of the {rules.seats} seats free", "seat")
     with parameter_context("tables"):
         tables = parse_integer(tables, 1, MAX_SHARED_TABLES)
     with parameter_context("min_players"):
-        min_players = parse_integer(
-            min_players, 1, tables * (seats - len(house_players))
-        )
+        client_limit = tables * (rules.seats - house_count)
+        min_players = parse_integer(min_players, 1, client_limit)
     with parameter_context("hands"):
         hands = None if hands is None else parse_integer(hands, 1, MAX_SHARED_ROUNDS)
-    validate_amount("min_bet", min_bet, DOLLAR, MAX_BET)
-    rules = replace_fields(type(rules), rules, seats=seats)
+    if seed is None:  # a short seed could be found by searching for the cards seen
+        seed = secrets.randbelow(MAX_SEED + 1)
+    terms = create_shared_terms(
+        rules, seed, cards, hands, bankroll, min_bet, max_bet, house_count
+    )
     players = [
         resolve_player(each, rules).create_seat(rules, min_bet, None).player
         for each in house_players
     ]
-    terms = Terms(
-        rules,
-        # A short seed could be found by searching for the cards seen.
-        secrets.randbelow(MAX_SEED + 1) if seed is None else resolve_seed(seed),
-        cards=parse_stacked_cards(cards, rules),
-        min_bet=min_bet,
-        max_bet=min_bet * (DEFAULT_MAX_BET // DOLLAR) if max_bet is None else max_bet,
-        bankroll=bankroll,
-        rounds=hands,
-        is_shared=True,
-    )
-    terms.validate()
-    terms = terms.replace_seats(
-        [
-            seat.replace(bankroll=bankroll, ends_session=index >= len(players))
-            for index, seat in enumerate(terms.seats)
-        ]
-    )
     classes = create_actor_classes(game)
     config = RunConfig(terms, tuple(players), classes, rules, min_bet, "")
     config = add_side_bets(config, side_bets)

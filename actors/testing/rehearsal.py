@@ -37,6 +37,11 @@ M = TypeVar("M", bound=Message)
 MAX_CONCURRENT_SHOES = 160
 
 
+def select_messages(lines: Sequence[Line], kind: type[M], to: Optional[str]) -> list[M]:
+    sent = (line.message for line in lines if to in (None, line.receiver))
+    return [message for message in sent if isinstance(message, kind)]
+
+
 @dataclass(frozen=True)
 class Rehearsal:
     """Every delivered message in shoe order, and the elapsed time on the mock clock."""
@@ -46,8 +51,7 @@ class Rehearsal:
 
     def messages(self, kind: type[M], to: Optional[str] = None) -> list[M]:
         """Return the messages of type `kind`, or only those sent `to` one role."""
-        sent = (line.message for line in self.lines if to in (None, line.receiver))
-        return [message for message in sent if isinstance(message, kind)]
+        return select_messages(self.lines, kind, to)
 
     @property
     def scores(self) -> list[Score]:

@@ -5,6 +5,7 @@ from typing import Optional
 from upcard.actors.runtime.driver import Driver, Route
 from upcard.actors.runtime.session import Session
 from upcard.actors.shuffling.shuffler import Shuffler
+from upcard.protocol.errors import ProtocolError, RunError
 from upcard.protocol.messages import (
     DEALER,
     TABLE,
@@ -50,18 +51,23 @@ class Execution:
         self.lines: list[Line] = []
         #: A description of each fault so far.
         self.faults: list[str] = []
+        #: For each step so far, its index among those that the search could take.
+        self.choices: list[int] = []
+        #: The crash or the divergence that ended the execution.
+        self.error: Optional[RunError] = None
+        self.has_diverged = False
         self._unseated_roles = [*self.player_roles]
         self._departed_roles: set[str] = set()
         self._is_dealer_closed = False
 
     def list_steps(self) -> list[Step]:
         """Return every step that can be next, oldest message first."""
+        if self.error or len(self.lines) >= self.max_lines:
+            return []
         can_fail = len(self.faults) < self.max_faults
         if self._unseated_roles:
             route = self._unseated_roles[0], TABLE
             return [(route, None), (route, LATE_JOIN)][: 1 + can_fail]
-        if len(self.lines) >= self.max_lines:
-            return []
         steps: list[Step] = []
         queues: list[object] = []
         player_roles, last_round = self.player_roles, self.session.terms.rounds
@@ -81,7 +87,7 @@ class Execution:
         return steps
 
     def take_step(self, step: Step) -> None:
-        """Raises `LookupError` if `step` cannot be next, and `RunError` for a crash."""
+        """Raises `LookupError` if `step` cannot be next. A crash sets `error`."""
         route, fault = step
         if self._unseated_roles:
             return self._seat_player(self._unseated_roles.pop(0), fault)
@@ -101,9 +107,23 @@ class Execution:
             else:
                 self.driver.deliver_message(sender, receiver, message)
         except (Exception, SystemExit) as error:
-            raise self.session.create_crash_error(receiver, error, (shoe, round))
+            self.error = self.session.create_crash_error(receiver, error, (shoe, round))
         if type(message) is Close:
             self._is_dealer_closed = True
+
+    def mark_diverged(self, expected_lines: list[Line]) -> None:
+        """Fail, and end at the first line that differs from `expected_lines`."""
+        role = "an actor"
+        for count, (line, expected) in enumerate(zip(self.lines, expected_lines), 1):
+            if line != expected:
+                role, self.lines = line.sender, self.lines[:count]
+                break
+        self.has_diverged = True
+        self.error = ProtocolError(
+            f"{role} acted differently when the same steps were replayed. An actor "
+            "must share no state, such as a global or a class attribute, and must use "
+            "no clock, and no random generator but self.random"
+        )
 
     def find_deadlock(self) -> Optional[str]:
         """Given that no message is pending, describe who still waits, if anyone."""

@@ -8,16 +8,14 @@ persistent set, and goes first. Every other step has a sleep set.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Optional
 
 from upcard.actors.testing.schedules import Execution, Step
-from upcard.protocol.errors import ProtocolError, RunError
 from upcard.protocol.trace import Line
 
-
-class DivergenceError(ProtocolError):
-    """The same steps gave different messages."""
+#: The schedule with no fault, in which the oldest message is always next.
+FIRST_SCHEDULE = "0.0"
 
 
 @dataclass(slots=True)
@@ -31,15 +29,6 @@ class Node:
     line_count: int
 
 
-@dataclass
-class Outcome:
-    """A finished execution. `choices` has the index of its step at each depth."""
-
-    execution: Execution
-    choices: list[int]
-    error: Optional[RunError]
-
-
 def list_persistent_steps(execution: Execution) -> list[Step]:
     steps = execution.list_steps()
     if len(steps) > 1:
@@ -49,58 +38,36 @@ def list_persistent_steps(execution: Execution) -> list[Step]:
     return steps
 
 
-def enumerate_schedules(create_execution: Callable[[], Execution]) -> Iterator[Outcome]:
-    """Yield every inequivalent schedule, depth first."""
+def enumerate_schedules(
+    create_execution: Callable[[], Execution]
+) -> Iterator[Execution]:
+    """Yield every inequivalent schedule, depth first, up to one that diverges."""
     path: list[Node] = []
-    previous_lines: list[Line] = []
+    execution = create_execution()
     while True:
-        execution, error, is_redundant = create_execution(), None, False
-        try:
-            _replay_path(execution, path, previous_lines)
-            is_redundant = not _extend_path(execution, path)
-        except RunError as caught:
-            error = caught
-        if not is_redundant:
-            yield Outcome(execution, [node.index for node in path], error)
-        previous_lines = execution.lines
+        if _extend_path(execution, path):
+            execution.choices = [node.index for node in path]
+            yield execution
         execution.session.release_actors()
         while path and not _advance_node(path[-1]):
             path.pop()
-        if not path:
+        if not path or execution.has_diverged:
             return
+        previous_lines, execution = execution.lines, create_execution()
+        _replay_path(execution, path, previous_lines)
 
 
 def _replay_path(
-    execution: Execution, path: Sequence[Node], previous_lines: Sequence[Line]
+    execution: Execution, path: Sequence[Node], previous_lines: list[Line]
 ) -> None:
-    if not path:
-        return
-    take_step, count = execution.take_step, path[-1].line_count
-    try:
+    """Only the last step of `path` differs from those that gave `previous_lines`."""
+    take_step, last = execution.take_step, path[-1]
+    with suppress(LookupError):
         for node in path[:-1]:
             take_step(node.steps[node.index])
-        if execution.lines == previous_lines[:count]:
-            return take_step(path[-1].steps[path[-1].index])
-    except LookupError:
-        pass
-    raise create_divergence_error(execution.lines, previous_lines)
-
-
-def create_divergence_error(
-    lines: list[Line], previous_lines: Sequence[Line]
-) -> DivergenceError:
-    """Also removes the `lines` after the first that differs."""
-    culprit = "an actor"
-    for count, (line, previous) in enumerate(zip(lines, previous_lines), 1):
-        if line != previous:
-            culprit = line.sender
-            del lines[count:]
-            break
-    return DivergenceError(
-        f"{culprit} acted differently when the same steps were replayed. An actor "
-        "must share no state, such as a global or a class attribute, and must use no "
-        "clock, and no random generator but self.random"
-    )
+        if execution.lines == previous_lines[: last.line_count]:
+            return take_step(last.steps[last.index])
+    execution.mark_diverged(previous_lines)
 
 
 def _extend_path(execution: Execution, path: list[Node]) -> bool:
@@ -134,22 +101,26 @@ def _advance_node(node: Node) -> bool:
 
 def format_schedule(choices: Sequence[int]) -> str:
     """Return `DEPTH.INDEX` for each step that is not the first, joined by hyphens."""
-    return "-".join(f"{d}.{index}" for d, index in enumerate(choices) if index) or "0.0"
+    steps = (f"{depth}.{index}" for depth, index in enumerate(choices) if index)
+    return "-".join(steps) or FIRST_SCHEDULE
 
 
-def run_schedule(execution: Execution, schedule: str = "0.0") -> Outcome:
-    """Raises `LookupError` unless `execution` has the steps that `schedule` names."""
+def run_schedule(create_execution: Callable[[], Execution], schedule: str) -> Execution:
+    """Run `schedule` twice, which detects a divergence.
+
+    Raises `LookupError` unless the actors have the steps that `schedule` names.
+    """
     if not re.fullmatch(r"(\d{1,6}\.\d{1,2}-)+", f"{schedule}-"):
         raise LookupError(schedule)
-    pairs = (each.split(".") for each in str(schedule).split("-"))
-    indices = {int(depth): int(index) for depth, index in pairs}
-    choices: list[int] = []
-    try:
+    first, second = create_execution(), create_execution()
+    for execution in first, second:
+        pairs = (each.split(".") for each in str(schedule).split("-"))
+        indices = {int(depth): int(index) for depth, index in pairs}
         while steps := list_persistent_steps(execution):
-            choices.append(indices.pop(len(choices), 0))
-            execution.take_step(steps[choices[-1]])
-    except RunError as error:
-        return Outcome(execution, choices, error)
-    if indices:
-        raise LookupError(schedule)
-    return Outcome(execution, choices, None)
+            execution.choices.append(indices.pop(len(execution.choices), 0))
+            execution.take_step(steps[execution.choices[-1]])
+        if indices and not execution.error:
+            raise LookupError(schedule)
+    if second.lines != first.lines:
+        second.mark_diverged(first.lines)
+    return second

@@ -10,7 +10,7 @@ from upcard.actors.game.registry import get_game
 from upcard.actors.runtime.actor_classes import create_actor_classes
 from upcard.actors.table import Table
 from upcard.actors.testing import explore, explore_async
-from upcard.actors.testing.exploration import Explorer, create_shared_terms
+from upcard.actors.testing.exploration import Explorer
 from upcard.actors.testing.search import enumerate_schedules
 from upcard.protocol.errors import InputError
 from upcard.protocol.messages import Answer, Bet, Depart, Timeout
@@ -64,13 +64,11 @@ def enumerate_plainly(create_execution):
 )
 def test_the_reduction_keeps_every_behavior(rules, seats, rounds, max_faults):
     game = get_game(rules.game)
-    terms = create_shared_terms(rules, seats, rounds, None, 0)
+    terms = explore(rules, seats=seats, rounds=rounds, schedule="0.0").terms
     explorer = Explorer(terms, game.default_player, create_actor_classes(game))
     create_execution = partial(explorer.create_execution, max_faults)
     plain = list(map(list_histories, enumerate_plainly(create_execution)))
-    reduced = [
-        list_histories(o.execution) for o in enumerate_schedules(create_execution)
-    ]
+    reduced = list(map(list_histories, enumerate_schedules(create_execution)))
     assert set(reduced) == set(plain)
     assert len(reduced) < len(plain) / 5
 
@@ -249,6 +247,17 @@ def test_state_that_outlives_a_schedule_is_reported():
         result = explore(CLASSROOM, Sharing, seats=seats, max_faults=max_faults)
         assert "player1 acted differently" in result.counterexample.problem
         assert not result.exhaustive
+
+
+def test_state_that_changes_only_a_later_replay_is_reported():
+    bet_counts = itertools.count()
+
+    class Sharing(blackjack.GAME.default_player):
+        def bet(self, request):
+            return request.minimum + (next(bet_counts) > 20)
+
+    found = explore(CLASSROOM, Sharing, seats=1).counterexample
+    assert "player1 acted differently" in found.problem
 
 
 def test_a_livelock_is_reported(monkeypatch):

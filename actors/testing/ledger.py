@@ -1,10 +1,7 @@
-"""What must hold of every execution of a shared table."""
+"""The invariants of a shared table that need no reference actor."""
 
-from collections.abc import Collection, Sequence
 from typing import Any, Optional
 
-from upcard.actors.records.shared_auditor import SharedTableAuditor
-from upcard.actors.shuffling.shuffler import Shuffler
 from upcard.protocol.errors import ProtocolError
 from upcard.protocol.messages import (
     ABSENT,
@@ -27,11 +24,9 @@ from upcard.protocol.money import format_dollars
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
 
-MAX_CACHE_SIZE = 5000
-
 
 class Ledger:
-    """Accounts for each question, bet, cent and card, with no reference actor.
+    """Accounts for each question, bet, cent and card.
 
     The auditor compares messages with those of the reference actors, so it would
     miss a mistake in those. Takes lines in order of delivery.
@@ -109,48 +104,3 @@ class Ledger:
                 f"{result.cards_used}"
             )
         self._card_count = 0
-
-
-class InvariantChecker:
-    """Checks one table's executions. `custom_roles` are those of users' classes."""
-
-    def __init__(
-        self, terms: Terms, custom_roles: Collection[str], shuffler: Shuffler
-    ) -> None:
-        self._terms, self._custom_roles, self._shuffler = terms, custom_roles, shuffler
-        #: Most executions differ from an audited one only in their refused answers.
-        self._audited: set[tuple[object, ...]] = set()
-
-    def find_violation(
-        self, lines: Sequence[Line], is_complete: bool
-    ) -> Optional[tuple[int, str]]:
-        """Return the number of lines up to the first wrong one, and its problem."""
-        ledger, violation, kept_lines = Ledger(self._terms), None, []
-        try:
-            for count, line in enumerate(lines, 1):
-                if not ledger.check_line(line):
-                    kept_lines.append(line)
-        except ProtocolError as error:
-            violation, lines = (count, error.problem), lines[: count - 1]
-        is_complete = is_complete and not violation
-        if (key := (is_complete, *kept_lines)) not in self._audited:
-            if earlier_violation := self._audit_lines(lines, is_complete):
-                return earlier_violation
-            if len(self._audited) == MAX_CACHE_SIZE:
-                self._audited.clear()
-            self._audited.add(key)
-        return violation
-
-    def _audit_lines(
-        self, lines: Sequence[Line], is_complete: bool
-    ) -> Optional[tuple[int, str]]:
-        auditor, count = SharedTableAuditor(self._terms, self._custom_roles), 0
-        auditor.shuffler = self._shuffler
-        try:
-            for count, line in enumerate(lines, 1):
-                auditor.check_line(line)
-            if is_complete:
-                auditor.check_end()
-        except ProtocolError as error:
-            return count, error.problem
-        return None
