@@ -1,4 +1,6 @@
 """The `charlie` rule, and the strategies that depend on the number of cards."""
+from functools import cache, partial
+
 import msgspec
 import pytest
 
@@ -9,7 +11,7 @@ from upcard.actors.strategy.chart_loader import load_chart
 from upcard.actors.strategy.charts.chart import Chart, Row
 from upcard.actors.strategy.coach import Coach, DecisionContext
 from upcard.actors.strategy.counting.count_file import format_count_file
-from upcard.actors.strategy.solver import solve, solver
+from upcard.actors.strategy.solver import evaluate_shoe, solve, solver
 from upcard.cli.views.solutions import build_chart_table
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Turn
@@ -41,13 +43,96 @@ def test_charlie_is_refused_if_split_hands_lose_only_original_bet():
         blackjack.rules("european", charlie=5, natural_takes="original")
 
 
-@pytest.mark.parametrize("card_count, percent", [(5, 1.46), (6, 0.16), (7, 0.01)])
-def test_effect_of_charlie_is_near_published_value(card_count, percent):
-    gain = (
-        solve(blackjack.rules("casino", charlie=card_count)).mean - solve(CASINO).mean
-    )
-    # The Wizard of Odds gives these as approximate effects.
-    assert 100 * gain == pytest.approx(percent, rel=0.04, abs=0.015)
+def compute_infinite_deck_mean(charlie):
+    """Return the optimal mean of the casino rules, sharing no code with the solver.
+
+    A hand is its hard total, whether it has an ace, and its number of cards.
+    """
+    weights = {pips: (4 if pips == 10 else 1) / 13 for pips in range(1, 11)}
+
+    def average(get_value):
+        return sum(weight * get_value(pips) for pips, weight in weights.items())
+
+    def add_card(hand, pips):
+        return hand[0] + pips, hand[1] or pips == 1, hand[2] + 1
+
+    def build_hand(*all_pips):
+        return sum(all_pips), 1 in all_pips, len(all_pips)
+
+    def get_total(hand):
+        return hand[0] + 10 if hand[1] and hand[0] <= 11 else hand[0]
+
+    @cache
+    def play_dealer(total, dealer):
+        if (dealer_total := get_total(dealer)) < 17:
+            return average(lambda pips: play_dealer(total, add_card(dealer, pips)))
+        if dealer_total > 21:
+            return 1
+        return (total > dealer_total) - (total < dealer_total)
+
+    def compute_upcard_mean(upcard):
+        natural_pips = {1: 10, 10: 1}.get(upcard)
+        natural_probability = weights.get(natural_pips, 0)
+
+        @cache
+        def stand(hand):
+            """Values are conditional on no dealer natural."""
+            if hand[0] > 21 or hand[2] == charlie:
+                return -1 if hand[0] > 21 else 1
+            return average(
+                lambda pips: pips != natural_pips
+                and play_dealer(get_total(hand), build_hand(upcard, pips))
+            ) / (1 - natural_probability)
+
+        @cache
+        def play(hand):
+            values = [stand(hand)]
+            if get_total(hand) < 21 and hand[2] != charlie:
+                values.append(average(lambda pips: play(add_card(hand, pips))))
+                if hand[2] == 2:
+                    values.append(2 * average(lambda pips: stand(add_card(hand, pips))))
+            return max(values)
+
+        @cache
+        def split(pair_pips, hand_count=2, pending_count=2):
+            def deal_second_card(pips):
+                if pips == pair_pips != 1 and hand_count < 4:
+                    return split(pair_pips, hand_count + 1, pending_count + 1)
+                value = (stand if pair_pips == 1 else play)(build_hand(pair_pips, pips))
+                return value + split(pair_pips, hand_count, pending_count - 1)
+
+            return average(deal_second_card) if pending_count else 0
+
+        def play_round(first, second):
+            if {first, second} == {1, 10}:
+                return 1.5 * (1 - natural_probability)
+            value = play(build_hand(first, second))
+            if first == second:
+                value = max(value, split(first))
+            return value * (1 - natural_probability) - natural_probability
+
+        return average(lambda first: average(partial(play_round, first)))
+
+    return average(compute_upcard_mean)
+
+
+@pytest.mark.parametrize("charlie", [None, 5, 6, 7])
+def test_solver_with_splits_converges_to_infinite_deck_mean(charlie):
+    """The published gain of 1.46% for five cards is too approximate for a reference.
+
+    The gain is 1.18% for one deck, 1.47% for four, 1.52% for eight and 1.58% in the
+    limit, and the published figure is quoted for a rule that excludes split hands.
+    """
+    rules = blackjack.rules("casino", charlie=charlie or "none")
+    # The effect of a finite shoe is below 1% divided by its decks, here 6,250.
+    mean = evaluate_shoe(rules, [25_000] * 9 + [100_000])
+    assert mean == pytest.approx(compute_infinite_deck_mean(charlie), abs=0.01 / 6_250)
+
+
+@pytest.mark.parametrize("charlie, percent", [(6, 0.16), (7, 0.01)])
+def test_infinite_deck_effect_of_charlie_rounds_to_published_value(charlie, percent):
+    gain = compute_infinite_deck_mean(charlie) - compute_infinite_deck_mean(None)
+    assert round(100 * gain, 2) == percent  # from the Wizard of Odds
 
 
 def test_no_change_to_card_count_cell_improves_basic_strategy():
