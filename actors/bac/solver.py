@@ -26,7 +26,6 @@ from upcard.protocol.composition import (
     Composition,
     Multiset,
     ShoeTooSmallError,
-    build_full_composition,
     compute_removal_effects,
     create_draw_counter,
     shoe_context,
@@ -57,10 +56,6 @@ class Solution(Reportable):
     composition: Composition
     effects_of_removal: Optional[dict[str, Optional[dict[str, float]]]] = None
     side_bets: tuple[SideBetSolution, ...] = ()
-
-    @property
-    def is_full_shoe(self) -> bool:
-        return self.composition == build_full_composition(self.rules.decks)
 
     @cached_property
     def ways(self) -> dict[str, int]:
@@ -130,6 +125,8 @@ def solve(
     The shoe is `composition`, the counts of A, 2 to 9 and T, or else a full shoe minus
     the cards `removed`. `side_bets` are names or files, as for `--side-bet`.
     """
+    if not isinstance(rules, Rules):
+        raise InputError("must be Bac rules", "rules")
     validate_bet(bet)
     shoe = CardShoe(rules.decks, composition, removed)
     counts = shoe.composition

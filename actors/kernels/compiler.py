@@ -1,4 +1,4 @@
-"""Decorators that compile kernels, and cache them on disk.
+"""Extends numba: decorators that compile and cache kernels, and two intrinsics.
 
 A failure of the cache causes a recompilation, never an exception.
 """
@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import types
+from numba.core import cgutils
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.extending import overload, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 from numpy import uint64
 
 from upcard.actors.shuffling import splitmix
@@ -131,3 +133,44 @@ class _FaultTolerantCache(FunctionCache):  # type: ignore[misc]
         # Saving reads the index, which is still corrupt if `flush` failed.
         with suppress(Exception):
             super().save_overload(signature, compile_result)
+
+
+@intrinsic  # type: ignore[misc]
+def allocate_local_array(_: Any, length: Any) -> Any:
+    """Return a pointer to `length` uninitialized int64 values on the caller's stack.
+
+    `length` must be a constant. Indexed by an unrolled loop, the values stay in
+    registers, which the elements of a numpy array cannot.
+    """
+
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+
+    def generate_code(context: Any, builder: Any, *_: Any) -> Any:
+        element_type = context.get_value_type(types.int64)
+        return cgutils.alloca_once(builder, element_type, length.literal_value)
+
+    return types.CPointer(types.int64)(length), generate_code
+
+
+@intrinsic  # type: ignore[misc]
+def copy_array(_: Any, destination: Any, source: Any) -> Any:
+    """Copy `source` to the start of `destination` with memcpy, without bounds checks.
+
+    Both must be contiguous. A slice assignment would allocate, and a loop is slower.
+    """
+    if destination != source or source.layout != "C":
+        return None
+
+    def generate_code(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        array_class = context.make_array(source)
+        to_array, from_array = (array_class(context, builder, x) for x in arguments)
+        cgutils.raw_memcpy(
+            builder,
+            to_array.data,
+            from_array.data,
+            from_array.nitems,
+            from_array.itemsize,
+        )
+
+    return types.void(destination, source), generate_code

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from upcard.actors.kernels.compiler import (
+    copy_array,
     inline_kernel_function,
     kernel_function,
     large_kernel_function,
 )
-from upcard.actors.kernels.intrinsics import copy_array
 from upcard.actors.shuffling.splitmix import (
     COUNTERS_PER_SHOE,
     get_first_counter,

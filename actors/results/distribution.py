@@ -4,19 +4,17 @@ from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
+from math import ceil, floor, sqrt
 from typing import Optional
 
-from upcard.actors.results.intervals import (
-    Interval,
-    compute_percentile_ranks,
-    compute_skewed_mean_interval,
-)
+from upcard.actors.results.intervals import Interval, compute_skewed_mean_interval
 from upcard.actors.results.reportable import (
     TableRow,
     build_estimate_columns,
     format_repr,
     format_repr_estimate,
 )
+from upcard.actors.results.tally import Z_95
 
 PERCENTILES = (5, 25, 50, 75, 95)
 
@@ -45,7 +43,11 @@ class Distribution:
             return values[bisect_left(cumulative_counts, rank)]
 
         def compute_percentile_interval(percent: int) -> Optional[tuple[int, int]]:
-            low_rank, high_rank = compute_percentile_ranks(percent, total)
+            """Return the two observations that enclose the population percentile."""
+            center = total * percent / 100
+            margin = Z_95 * sqrt(center * (1 - percent / 100))
+            low_rank = floor(center + 0.5 - margin)
+            high_rank = ceil(center + 0.5 + margin)
             if low_rank < 1 or high_rank > total:
                 return None
             return get_value(low_rank), get_value(high_rank)

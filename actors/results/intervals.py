@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from math import ceil, floor, inf, sqrt
+from math import inf, sqrt
 from statistics import NormalDist
 from typing import Optional
 
@@ -42,16 +42,6 @@ def compute_proportion_interval(count: int, sample_size: int) -> Interval:
         return limit if successes else 0.0
 
     return compute_lower_limit(count), 1 - compute_lower_limit(sample_size - count)
-
-
-def compute_percentile_ranks(percent: int, sample_size: int) -> tuple[int, int]:
-    """Return the ranks of the two observations that enclose a population percentile.
-
-    Ranks start at 1, and fall outside the sample if `sample_size` is too small.
-    """
-    center = sample_size * percent / 100
-    margin = Z_95 * sqrt(center * (1 - percent / 100))
-    return floor(center + 0.5 - margin), ceil(center + 0.5 + margin)
 
 
 def compute_skewed_mean_interval(counts: Counter[int], low: int, high: int) -> Interval:

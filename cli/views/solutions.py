@@ -25,7 +25,7 @@ from upcard.cli.views.side_bet_solutions import list_side_bet_tables
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.cards import Card
-from upcard.protocol.composition import COMPOSITION_LABELS
+from upcard.protocol.composition import COMPOSITION_LABELS, build_full_composition
 from upcard.protocol.money import DOLLAR, format_dollars
 
 if TYPE_CHECKING:  # the blackjack solver imports numpy, which Bac does not need
@@ -148,7 +148,7 @@ def list_legend_entries(rows: list[list[Union[str, ChartCell]]]) -> list[str]:
 
 def _format_shoe(solution: Union["Analysis", Solution]) -> str:
     """Return a phrase such as `a shoe of 20 cards (A: 2, 2: 0, ...)`."""
-    if solution.is_full_shoe:
+    if solution.composition == build_full_composition(solution.rules.decks):
         return "a fresh shoe"
     counts = map("{}: {}".format, COMPOSITION_LABELS, solution.composition)
     return f"a shoe of {sum(solution.composition):,} cards ({', '.join(counts)})"

@@ -27,8 +27,11 @@ from upcard.actors.blackjack.kernels.tables import (
     SURRENDER,
     LookupTables,
 )
-from upcard.actors.kernels.compiler import inline_kernel_function, kernel_function
-from upcard.actors.kernels.intrinsics import allocate_local_array
+from upcard.actors.kernels.compiler import (
+    allocate_local_array,
+    inline_kernel_function,
+    kernel_function,
+)
 from upcard.actors.kernels.shoe import (
     CARD_BUFFER_SIZE,
     INTERLEAVE_COUNT,

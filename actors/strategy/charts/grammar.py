@@ -19,7 +19,6 @@ RANK_PATTERN = "|".join(sorted(PIPS_BY_RANK, key=len, reverse=True))
 PAIR_PREFIX_PATTERN = r"(?:p|pairs?|split)(?: of|[-:])? ?"
 KIND_PATTERN = "(hard|soft|pair|split|surrender)(?:s|ting)?"
 
-KIND_BY_PREFIX = {"h": "hard", "hard": "hard", "s": "soft", "soft": "soft"}
 KIND_BY_INITIAL = {"h": "hard", "s": "soft", "p": "pair"}
 MIN_TOTAL_BY_KIND = {"hard": 1, "soft": 12}
 MAX_LABEL_LENGTH = 30
@@ -158,7 +157,7 @@ def _parse_total_label(label: str) -> list[Row]:
     if second_prefix not in (None, prefix):
         return []
     has_ace = prefix == "a"
-    kind = "soft" if has_ace else KIND_BY_PREFIX[prefix or "hard"]
+    kind = "soft" if has_ace else KIND_BY_INITIAL[(prefix or "hard")[0]]
     bounds = [int(bound) + 11 * has_ace for bound in (first, second or first)]
     low = MIN_TOTAL_BY_KIND[kind] if is_or_less else min(bounds)
     high = 21 if is_or_more else max(bounds)

@@ -58,7 +58,8 @@ def read_chart(paths: Sequence[FilePath], double_after_split: bool) -> Chart:
             if len(grids) > 1:
                 hint = f"; to read only one sheet, specify {path}:SHEET"
             entries += _read_entries(path, grids, len(paths) > 1)
-        return build_chart(entries, double_after_split, " + ".join(map(str, paths)))
+        builder = _ChartBuilder(entries, double_after_split)
+        return builder.build_chart(" + ".join(map(str, paths)))
     except InputError as error:
         raise InputError(error.problem + hint) from None
 
@@ -142,47 +143,39 @@ SURRENDER_CODES = ("y", "r", "true")
 NO_SURRENDER_CODES = ("n", "false")
 
 
-def build_chart(entries: list[Entry], double_after_split: bool, source: str) -> Chart:
-    """Return the chart for `entries`. `source` names their files in an error."""
-    has_explicit_ds = any(
-        entry.role is Role.PLAY and normalize_code(entry.code) == "ds"
-        for entry in entries
-    )
-    builder = _ChartBuilder(double_after_split, has_explicit_ds)
-    _apply_entries(entries, Role.PLAY, builder.add_play)
-    _apply_entries(entries, Role.COMMENTED_OUT, builder.check_replacement)
-    _apply_entries(entries, Role.DEFAULT, builder.add_default)
-    builder.check_upcards()
-    with file_context(source):
-        builder.fill_outer_rows()
-    _apply_entries(entries, Role.SURRENDER, builder.add_surrender)
-    keys = iterate_cell_keys(ROWS + CARD_COUNT_ROWS)
-    cells = {key: builder.cells[key] for key in keys if key in builder.cells}
-    return Chart(cells, builder.list_assumptions())
-
-
-def _apply_entries(
-    entries: list[Entry], role: Role, apply: Callable[[Entry, Row], None]
-) -> None:
-    for entry in entries:
-        if entry.role is role:
-            cell_name = (
-                f"{quote_value(entry.label)} against {format_pips(entry.upcard)}"
-            )
-            with file_context(f"{entry.location}: {cell_name}"):
-                for row in entry.rows:
-                    apply(entry, row)
-
-
 class _ChartBuilder:
-    """Accumulates cells, and records their locations for error messages."""
+    """Accumulates the cells of `entries`, with their locations for error messages."""
 
-    def __init__(self, double_after_split: bool, has_explicit_ds: bool) -> None:
-        self.double_after_split = double_after_split
-        self.has_explicit_ds = has_explicit_ds
+    def __init__(self, entries: list[Entry], double_after_split: bool) -> None:
+        self.entries, self.double_after_split = entries, double_after_split
+        self.has_explicit_ds = any(
+            entry.role is Role.PLAY and normalize_code(entry.code) == "ds"
+            for entry in entries
+        )
         self.cells: dict[CellKey, Cell] = {}
         self.locations: dict[CellKey, str] = {}
         self.assumed_ds_rows: set[Row] = set()
+
+    def build_chart(self, source: str) -> Chart:
+        """Return the chart. `source` names its files in an error."""
+        self._apply_entries(Role.PLAY, self.add_play)
+        self._apply_entries(Role.COMMENTED_OUT, self.check_replacement)
+        self._apply_entries(Role.DEFAULT, self.add_default)
+        self.check_upcards()
+        with file_context(source):
+            self.fill_outer_rows()
+        self._apply_entries(Role.SURRENDER, self.add_surrender)
+        keys = iterate_cell_keys(ROWS + CARD_COUNT_ROWS)
+        cells = {key: self.cells[key] for key in keys if key in self.cells}
+        return Chart(cells, self.list_assumptions())
+
+    def _apply_entries(self, role: Role, apply: Callable[[Entry, Row], None]) -> None:
+        for entry in self.entries:
+            if entry.role is role:
+                name = f"{quote_value(entry.label)} against {format_pips(entry.upcard)}"
+                with file_context(f"{entry.location}: {name}"):
+                    for row in entry.rows:
+                        apply(entry, row)
 
     def _parse_cell(self, entry: Entry, row: Row) -> Cell:
         return parse_code(

@@ -34,7 +34,8 @@ def load_plays(rules: Rules, tags: Tags, method: CountMethod) -> list[IndexPlay]
     with suppress(OSError, RunError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with closing(OutputFile(path)) as output:
-            output.write(_encode_plays(plays))
+            # The zlib format has a checksum, which detects a corrupt entry.
+            output.write(zlib.compress(json.dumps([*map(astuple, plays)]).encode()))
     return plays
 
 
@@ -53,11 +54,6 @@ def _compute_source_digest() -> str:
         for path in sorted(Path(package.__path__[0]).rglob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()
-
-
-def _encode_plays(plays: list[IndexPlay]) -> bytes:
-    """Return JSON in zlib format, whose checksum detects a corrupt entry."""
-    return zlib.compress(json.dumps([astuple(play) for play in plays]).encode())
 
 
 def _decode_plays(data: bytes) -> list[IndexPlay]:

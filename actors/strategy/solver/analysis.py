@@ -23,11 +23,7 @@ from upcard.actors.strategy.solver.exact import Mistake, solver
 from upcard.actors.strategy.solver.side_bet_facts import create_fact_model
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.cards import Card
-from upcard.protocol.composition import (
-    Composition,
-    build_full_composition,
-    shoe_context,
-)
+from upcard.protocol.composition import Composition, shoe_context
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR
 from upcard.protocol.parsing import parameter_context
@@ -60,10 +56,6 @@ class Analysis(Reportable):
     bet: int
     chart_name: str
     side_bets: tuple[SideBetSolution, ...] = ()
-
-    @property
-    def is_full_shoe(self) -> bool:
-        return self.composition == build_full_composition(self.rules.decks)
 
     @property
     def regret(self) -> float:

@@ -110,7 +110,7 @@ class Solver:
         cells: dict[CellKey, Cell] = dict.fromkeys(iterate_cell_keys(self.rows), ())
         marginals = MarginalValues(self._composition_values, cells, uniform_reach=True)
         is_full_shoe = self.composition == build_full_composition(self.rules.decks)
-        for key in iterate_cell_keys(self.rows):
+        for key in cells:
             if is_full_shoe or marginals.is_possible(key):
                 cells[key] = _find_best_cell(marginals, key)
             else:  # every move ties, so keep the familiar one
@@ -122,7 +122,7 @@ class Solver:
         while True:
             marginals = MarginalValues(StrategyValues(self._model, Chart(cells)), cells)
             change_by_upcard: dict[int, tuple[float, CellKey, Cell]] = {}
-            for key in iterate_cell_keys(self.rows):
+            for key in cells:
                 cell = _find_best_cell(marginals, key)
                 gain = marginals.compute_gain(key, cell)
                 if gain > change_by_upcard.get(key[1], (TOLERANCE,))[0]:
@@ -132,7 +132,7 @@ class Solver:
             cells.update(change[1:] for change in change_by_upcard.values())
 
         # An unsplit pair takes the code of its total if that plays equally well.
-        for row, upcard in iterate_cell_keys(self.rows):
+        for row, upcard in cells:
             if SPLIT not in cells[row, upcard]:
                 total_cell = cells[row.total_row, upcard]
                 if marginals.compute_gain((row, upcard), total_cell) > -TOLERANCE:
@@ -145,7 +145,7 @@ class Solver:
         best_cells = self.best_chart.get_cells(self.rows)
         marginals = MarginalValues(StrategyValues(self._model, chart), cells)
         mistakes = []
-        for row, upcard in iterate_cell_keys(self.rows):
+        for row, upcard in cells:
             cell, best_cell = cells[row, upcard], best_cells[row, upcard]
             if not cell and best_cell == best_cells[row.total_row, upcard]:
                 continue  # the pair correctly falls through to its total

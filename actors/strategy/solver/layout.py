@@ -60,11 +60,8 @@ class Layout:
 
     def __init__(self, rules: Rules) -> None:
         states = HandStates(rules)
-        self.rules, self.hands, self.state_hands = (
-            rules,
-            PlayerHands(states),
-            states.hands,
-        )
+        self.rules, self.state_hands = rules, states.hands
+        self.hands = PlayerHands(states)
         #: By state: the legal moves of a hand of three or more cards, or else none.
         self.later_moves = [
             rules.get_legal_moves(hand, CARD_BY_PIPS[2]) if len(hand.cards) > 2 else ()
@@ -147,9 +144,7 @@ class Layout:
         )
 
 
-@lru_cache(maxsize=8)
-def build_layout(rules: Rules) -> Layout:
-    return Layout(rules)
+build_layout = lru_cache(maxsize=8)(Layout)
 
 
 def compute_split_terms(max_hands: int) -> tuple[Counter[int], Counter[int]]:

@@ -9,6 +9,10 @@ from functools import cache
 from typing import Optional
 
 from upcard.actors.strategy.side_bet_solver import FactModel, Outcomes
+from upcard.actors.strategy.solver.layout import (
+    MAX_DEALER_DRAW_TOTAL,
+    MAX_PLAYER_DRAW_TOTAL,
+)
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.blackjack.side_bets import (
@@ -19,9 +23,6 @@ from upcard.protocol.blackjack.side_bets import (
 from upcard.protocol.cards import CARD_BY_PIPS
 from upcard.protocol.composition import Multiset
 from upcard.protocol.side_bets import SideBetKind
-
-#: With aces as 1: the most pips in a bust hand, and in a dealer's hand that must hit.
-MAX_HAND_PIPS, MAX_DRAWING_PIPS = 30, 16
 
 
 def create_fact_model(rules: Rules, kind: SideBetKind) -> FactModel:
@@ -48,7 +49,8 @@ def create_fact_model(rules: Rules, kind: SideBetKind) -> FactModel:
             level = next_level
         return [(dict(zip(names, key)), deals) for key, deals in outcomes.items()]
 
-    longest_round_pips = MAX_HAND_PIPS * rules.split_hands + MAX_DRAWING_PIPS
+    max_bust_total = MAX_PLAYER_DRAW_TOTAL + 10
+    longest_round_pips = max_bust_total * rules.split_hands + MAX_DEALER_DRAW_TOTAL
     return FactModel(
         CARD_FACTS,
         lambda pips: list_outcomes(pips.get("upcard")),

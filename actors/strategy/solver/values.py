@@ -44,7 +44,9 @@ class HandModel:
     def __init__(self, layout: Layout, composition: Sequence[float], bet: int) -> None:
         self.layout, self.rules, self.bet = layout, layout.rules, bet
         self.hands, self.starting_hands = layout.hands, layout.starting_hands
-        payouts, states = self._compute_payouts(), self.hands.states
+        rates = [self.rules.compute_winnings(name, bet) / bet + 1 for name in OUTCOMES]
+        # Gross payouts by `[finish type, player state, dealer outcome]`.
+        payouts, states = np.array(rates)[layout.outcomes], self.hands.states
         self.stand_values = np.zeros((len(states) + 1, len(layout.branches), 10))
         self._bet_weights: dict[int, np.ndarray] = {}
         refunds = payouts[SURRENDERED, states]
@@ -74,14 +76,6 @@ class HandModel:
         position = self.layout.branches[branch].hand_indices.searchsorted(hand_index)
         weights: np.ndarray = self._bet_weights[branch][position]
         return weights
-
-    def _compute_payouts(self) -> np.ndarray:
-        """Return gross payouts by `[finish type, player state, dealer outcome]`."""
-        rules, bet = self.rules, self.bet
-        payouts: np.ndarray = np.array(
-            [rules.compute_winnings(name, bet) / bet + 1 for name in OUTCOMES]
-        )[self.layout.outcomes]
-        return payouts
 
 
 #: Each move's values, weighted as in `HandModel` and indexed by upcard pips minus 1.

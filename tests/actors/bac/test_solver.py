@@ -3,7 +3,8 @@ from itertools import permutations
 
 import pytest
 
-from upcard.actors import bac
+from upcard.actors import bac, blackjack
+from upcard.protocol.errors import InputError
 
 
 def count_bac_wins(pips):
@@ -70,3 +71,8 @@ def test_even_money_banker_bet_warns_only_without_exception():
     assert "ez or super-6" in warning
     for preset in ("punto-banco", "ez", "super-6"):
         assert bac.rules(preset).list_warnings() == []
+
+
+def test_solve_rejects_rules_of_another_game():
+    with pytest.raises(InputError, match="rules: must be Bac rules"):
+        bac.solve(blackjack.rules())
