@@ -22,7 +22,9 @@ from upcard.actors.strategy.policies.observation import (
 )
 from upcard.protocol.blackjack.messages import Decision, Offer, Reply, Settled, Turn
 from upcard.protocol.blackjack.rules import STAND, SURRENDER, Rules
+from upcard.protocol.cards import Card
 from upcard.protocol.errors import InputError, quote_value
+from upcard.protocol.messages import DEALER, DECK, TABLE, Deal, Shuffle, Shuffled
 from upcard.protocol.terms import MAX_SEED, Terms, resolve_seed
 
 try:
@@ -40,8 +42,16 @@ __all__ = [
     "get_action_mask",
 ]
 
-#: The number of shoes that are shuffled together.
-PREFETCH_COUNT = 256
+ENVIRONMENT_ID = "upcard/Blackjack-v0"
+
+#: The number of shoes that are shuffled together, and the first of them. It is not
+#: shoe 1, because some callers seed or redraw in every episode.
+PREFETCH_COUNT, FIRST_PREFETCHED_SHOE = 256, 8
+
+#: A round's cards start with the player's first, the upcard and the player's second.
+HOLE_CARD_INDEX = 3
+
+Event = Union[Turn, Offer, Settled]
 
 
 class IllegalActionWarning(UserWarning):
@@ -68,7 +78,7 @@ class _AgentPlayer(blackjack.Player):
     """Declines insurance, and queues other questions and all results for the agent."""
 
     def __init__(self) -> None:
-        self.events: deque[Union[Turn, Offer, Settled]] = deque()
+        self.events: deque[Event] = deque()
 
     def on_turn(self, turn: Turn) -> None:
         self.events.append(turn)
@@ -88,15 +98,25 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
 
     Actions are indices into `ACTIONS`, and `info["action_mask"]` marks the legal ones
     for the next step. After an episode, that is the step that follows `reset()`.
+
+    `rules` is a `Rules`, or with `settings` the arguments of `blackjack.rules`.
+
+    A deep copy or a pickle deals the same cards as the original, until
+    `redraw_unseen_cards` is called.
     """
 
-    metadata: dict[str, Any] = {"render_modes": []}
+    # Gym warns without a frame rate.
+    metadata: dict[str, Any] = {"render_modes": ["ansi"], "render_fps": 1}
 
-    def __init__(self, rules: Optional[Rules] = None) -> None:
-        rules = blackjack.rules() if rules is None else rules
-        if not isinstance(rules, Rules):
-            problem = f"must come from blackjack.rules(), not {quote_value(rules)}"
-            raise InputError(problem, "rules")
+    def __init__(self, rules: Union[None, str, Rules] = None, **settings: Any) -> None:
+        if rules is None or isinstance(rules, str):
+            rules = blackjack.rules(*[] if rules is None else [rules], **settings)
+        elif not isinstance(rules, Rules):
+            problem = "must be a preset or come from blackjack.rules()"
+            raise InputError(f"{problem}, not {quote_value(rules)}", "rules")
+        elif settings:
+            problem = "cannot be used with a Rules object; pass it to blackjack.rules()"
+            raise InputError(problem, next(iter(settings)))
         if rules.seats != 1:
             raise InputError(f"must have 1 seat, not {rules.seats}", "rules")
         self.rules: Rules = rules
@@ -107,22 +127,33 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
         self.observation_space = gym.spaces.Tuple(
             [gym.spaces.Discrete(size) for size in sizes]
         )
-        self._player = _AgentPlayer()
-        self._shuffler: Optional[Shuffler] = None
+        # These attributes determine the state of the actors, which cannot be copied.
+        self._terms: Optional[Terms] = None
+        self._shoe = 1
+        #: The cards that the shoe's finished episodes used.
+        self._used_count = 0
+        #: The moves of the current episode.
+        self._moves: tuple[str, ...] = ()
         #: What the next action responds to, or None between episodes.
-        self._event: Union[None, Turn, Offer, Settled] = None
+        self._event: Optional[Event] = None
+        self._last_result: Optional[Settled] = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        omitted = "_player", "_driver", "_shuffler"
+        return {key: value for key, value in vars(self).items() if key not in omitted}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._terms:
+            self._replay_episode(self._terms, self._event is not None)
 
     def seed(self, seed: Optional[int] = None) -> list[int]:
         """Start again from shoe 1 of `seed`. Gym prefers `reset(seed=seed)`.
 
         A `seed` above `MAX_SEED`, as gym generates, seeds `np_random` to draw one.
         """
-        if isinstance(seed, Integral) and seed > MAX_SEED:
-            super().reset(seed=int(seed))
-            self._start_run(int(self.np_random.integers(MAX_SEED)))
-        else:
-            super().reset(seed=(seed := resolve_seed(seed)))
-            self._start_run(seed)
+        seed = self._seed_generator(seed)
+        self._start_run(seed if seed <= MAX_SEED else self._draw_seed())
         return [seed]
 
     def reset(
@@ -140,8 +171,8 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
             raise InputError(f"must be empty, not {quote_value(options)}", "options")
         if seed is not None:
             self.seed(seed)
-        elif self._shuffler is None or self._event is not None:
-            self._start_run(int(self.np_random.integers(MAX_SEED)))
+        elif self._terms is None or self._event is not None:
+            self._start_run(self._draw_seed())
         self._take_event()
         if return_info:
             mask = _create_mask(*self._observation).copy()
@@ -155,22 +186,20 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
             raise gym.error.ResetNeeded("call reset() to start an episode")
         number = parse_action(action)
         move = ACTIONS[number]
-        is_illegal = not _create_mask(*self._observation)[number]
+        is_illegal = move != STAND and not _create_mask(*self._observation)[number]
         if is_illegal:
             problem = f"{move} is not in the action mask, so the hand stands"
             warnings.warn(problem, IllegalActionWarning, stacklevel=2)
             move = STAND
         if not isinstance(event, Settled):
-            self._player.send_answer(
-                Decision(event.number, move)
-                if isinstance(event, Turn)
-                else Reply(event.number, move == SURRENDER)
-            )
-            self._driver.run()
+            self._moves += (move,)
+            self._send_move(event, move)
             event = self._take_event()
         reward, next_observation = 0.0, self._observation
         if isinstance(event, Settled):
-            self._event, score = None, event.scores[0]
+            self._event, self._last_result, self._moves = None, event, ()
+            self._used_count += event.cards_used
+            score = event.scores[0]
             reward = score.won / score.bet
             # A vector environment pairs this `info` with the observation of `reset()`.
             next_observation = self._observe_next_event()
@@ -178,21 +207,115 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
         info = {"action_mask": mask, "illegal_action": is_illegal}
         return self._observation, reward, self._event is None, info
 
+    def render(self, mode: str = "ansi") -> str:
+        """Return the visible cards as text: after an episode, those of its result."""
+        if mode != "ansi":
+            problem = (
+                f"must be 'ansi', not {quote_value(mode)}; use print(env.render())"
+            )
+            raise InputError(problem, "mode")
+        if self._event is not None:
+            return _format_question(self._event, self._observation)
+        if self._last_result is None:
+            raise gym.error.ResetNeeded("call reset() before render()")
+        return _format_result(self._last_result)
+
+    def redraw_unseen_cards(self, seed: Optional[int] = None) -> None:
+        """Shuffle the hole card, the undealt cards and all later shoes again.
+
+        The observation stays the same, so a dealer who has peeked gets no natural.
+        Without `seed`, each call differs, also between copies of one environment.
+        """
+        if self._terms is None:
+            raise gym.error.ResetNeeded("call reset() before redraw_unseen_cards()")
+        self._seed_generator(seed)
+        cards, unseen_indices = self._locate_unseen_cards()
+        event = self._event
+        expected = event and self._observation
+        while True:  # rejection sampling conditions on the result of the peek
+            order = cards.copy()
+            sources = self.np_random.permutation(unseen_indices).tolist()
+            for index, source in zip(unseen_indices, sources):
+                order[index] = cards[source]
+            self._shoe = 1  # the only shoe that can be stacked
+            terms = Terms(self.rules, self._draw_seed(), cards=tuple(order))
+            self._replay_episode(terms, event is not None)
+            if event is None or (
+                type(self._event) is type(event) and self._observation == expected
+            ):
+                return
+
+    def _locate_unseen_cards(self) -> tuple[list[Card], list[int]]:
+        """Return the shoe's cards in dealing order, and the indices of unseen ones."""
+        event, start, size = self._event, self._used_count, self.rules.shoe_size
+        stop, hole_indices = start, []
+        if event is not None:
+            stop += HOLE_CARD_INDEX if isinstance(event, Settled) else len(event.seen)
+            if self.rules.hole_card != "none":
+                stop, hole_indices = stop + 1, [start + HOLE_CARD_INDEX]
+        shuffler, shoe = self._shuffler, self._shoe
+        stacked_cards = shuffler.terms.cards if shoe == 1 else ()
+        cards = list(stacked_cards or shuffler.build_shoe(shoe))
+        if stop > len(cards):  # the shoe ran out, so the Deck is dealing its discards
+            cards += shuffler.shuffle_cards(cards[:start], shoe, refill_count=1)
+        if stop > size:  # a hole card from before the refill is not among those
+            hole_indices = [index for index in hole_indices if index >= size]
+        return cards, [*hole_indices, *range(stop, len(cards))]
+
+    def _seed_generator(self, seed: Any) -> int:
+        """Seed `np_random`, and return the seed, which is random if `seed` is None."""
+        is_large = isinstance(seed, Integral) and int(seed) > MAX_SEED
+        resolved_seed = int(seed) if is_large else resolve_seed(seed)
+        super().reset(seed=resolved_seed)
+        return resolved_seed
+
+    def _draw_seed(self) -> int:
+        return int(self.np_random.integers(MAX_SEED))
+
     def _start_run(self, seed: int) -> None:
-        self._shuffler, self._shoe = Shuffler(Terms(self.rules, seed)), 0
-        self._event = None
-        self._player.events.clear()
+        self._shoe, self._used_count, self._moves = 1, 0, ()
+        self._last_result = None
+        self._replay_episode(Terms(self.rules, seed), is_started=False)
+
+    def _replay_episode(self, terms: Terms, is_started: bool) -> None:
+        """Create new actors, and if the episode `is_started`, repeat its `_moves`."""
+        self._terms, self._shuffler, self._event = terms, Shuffler(terms), None
+        self._start_session()
+        if is_started:
+            event = self._take_event()
+            for move in self._moves:
+                if not isinstance(event, Settled):  # as it can be after a redraw
+                    self._send_move(event, move)
+                    event = self._take_event()
+
+    def _start_session(self) -> None:
+        """Create the actors for `_shoe`, and deal from after its used cards."""
+        self._player = player = _AgentPlayer()
+        session = Session(self._shuffler.terms, self._shoe, [lambda: player])
+        self._driver = driver = Driver(session, self._shuffler)
+        if self._used_count:
+            driver.deliver_message(TABLE, DECK, Shuffle(self._shoe))
+            driver.deliver_message(DEALER, DECK, Deal(self._used_count))
+            driver.pending.clear()
+            remaining_count = self.rules.shoe_size - self._used_count
+            driver.deliver_message(DECK, TABLE, Shuffled(remaining_count))
+        else:
+            session.table.start()
+        driver.run()
 
     def _start_next_shoe(self) -> None:
-        shuffler = self._shuffler
-        assert shuffler
-        self._shoe += 1
-        # Not at shoe 1, because some callers seed every episode.
-        if self._shoe % PREFETCH_COUNT == 2:
-            shuffler.prefetch_shoes(range(self._shoe, self._shoe + PREFETCH_COUNT))
-        session = Session(shuffler.terms, self._shoe, [lambda: self._player])
-        self._driver = Driver(session, shuffler)
-        session.table.start()
+        self._shoe, self._used_count = self._shoe + 1, 0
+        if self._shoe % PREFETCH_COUNT == FIRST_PREFETCHED_SHOE:
+            shoes = range(self._shoe, self._shoe + PREFETCH_COUNT)
+            self._shuffler.prefetch_shoes(shoes)
+        self._start_session()
+
+    def _send_move(self, question: Union[Turn, Offer], move: str) -> None:
+        self._player.send_answer(
+            Decision(question.number, move)
+            if isinstance(question, Turn)
+            else Reply(question.number, move == SURRENDER)
+        )
         self._driver.run()
 
     def _observe_next_event(self) -> AnyObservation:
@@ -206,8 +329,31 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
             )
         return observe_question(self.rules, event)
 
-    def _take_event(self) -> Union[Turn, Offer, Settled]:
+    def _take_event(self) -> Event:
         """Advance to the next event, and set its observation."""
         self._observation = self._observe_next_event()
         event = self._event = self._player.events.popleft()
         return event
+
+
+def _format_question(event: Event, observation: AnyObservation) -> str:
+    if isinstance(event, Settled):
+        hand, upcard = event.hands[0][-1].hand, event.dealer.cards[0]
+    else:
+        hand, upcard = event.hand, event.upcard
+    player_line = f"Player: {hand}"
+    if isinstance(event, Turn) and event.hands > 1:
+        player_line += f", hand {event.position} of {event.hands}"
+    actions = ", ".join(f"{n} {ACTIONS[n]}" for n in observation.legal_actions)
+    return f"Dealer: {upcard}\n{player_line}\nActions: {actions}"
+
+
+def _format_result(result: Settled) -> str:
+    score, hands = result.scores[0], (str(each.hand) for each in result.hands[0])
+    return (
+        f"Dealer: {result.dealer}\nPlayer: {', '.join(hands)}\n"
+        f"Reward: {score.won / score.bet:+g} ({score.outcome})"
+    )
+
+
+gym.register(ENVIRONMENT_ID, entry_point=f"{__name__}:{BlackjackEnv.__name__}")
