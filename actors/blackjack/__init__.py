@@ -30,6 +30,7 @@ from upcard.protocol.terms import Terms
 __all__ = [
     "GAME",
     "BaseDealer",
+    "BasicPlayer",
     "FinishedHand",
     "Hand",
     "SeatState",

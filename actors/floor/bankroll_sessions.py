@@ -2,17 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Optional, Union
+from itertools import starmap
+from typing import Literal, Optional, Union
 
 from upcard.actors.floor.crew import Crew
 from upcard.actors.floor.engines.session_job import MAX_ROUNDS, estimate_session_rounds
 from upcard.actors.floor.sessions_result import Sessions
 from upcard.actors.floor.workers.run_loop import run_job
 from upcard.actors.floor.workers.scheduler import Scheduler
-from upcard.actors.game.player_specs import Strategy
+from upcard.actors.game.player_specs import PlayerSpec
 from upcard.actors.game.progression import PROGRESSIONS
 from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR, MAX_HANDS_PER_HOUR
-from upcard.actors.runtime.config import create_run_config, resolve_bet
+from upcard.actors.runtime.config import (
+    AnyPlayer,
+    RunConfig,
+    create_run_config,
+    resolve_bet,
+    resolve_player,
+)
 from upcard.actors.runtime.tasks import make_blocking
 from upcard.actors.strategy.side_bets import AnySideBet, add_side_bets
 from upcard.protocol.errors import InputError, quote_value
@@ -28,14 +35,14 @@ DEFAULT_ROUNDS = 50
 
 async def sessions_async(
     rules: Rules,
-    player: Union[None, str, Strategy] = None,
+    player: AnyPlayer = None,
     *,
     count: int = 10_000,
     bankroll: int = 1000 * DOLLAR,
     bet: Optional[int] = None,
     stakes: str = "flat",
     max_bet: int = MAX_MONEY,
-    stop_at: Optional[int] = None,
+    stop_at: Union[None, int, Literal["none"]] = None,
     rounds: Optional[int] = None,
     hours: Union[None, float, str] = None,
     hands_per_hour: int = DEFAULT_HANDS_PER_HOUR,
@@ -51,11 +58,14 @@ async def sessions_async(
     """Play `count` sessions, each until its `bankroll` cannot cover `bet`, reaches
     `stop_at` or has lasted `rounds` (50 by default). Amounts are in cents.
 
-    `stop_at` defaults to double the bankroll, or to none for a counter. `hours`, at
-    `hands_per_hour` rounds each, replaces `rounds`. `stakes` is `flat`, `martingale` or
-    `paroli`; a counter bets its ramp instead, with `bet` as the unit. The bet on each
-    hand is capped by `max_bet` and the bankroll. `bet` defaults to $100, or to the
-    smallest bet of a ramp in dollars.
+    `hours`, at `hands_per_hour` rounds each, replaces `rounds`. `stop_at` defaults to
+    double the bankroll, or to `"none"` with `hours` or for a counter.
+
+    `stakes` is `flat`, `martingale` or `paroli`; a counter bets its ramp instead, with
+    `bet` as the unit. A Player class or a Bot chooses its own bets, from `bet` up, and
+    one instance plays all the shoes of a session. The bet on each hand is limited by
+    `max_bet` and the bankroll. `bet` defaults to $100, or to the smallest bet of a ramp
+    in dollars.
     """
     seed, bet = resolve_seed(seed), resolve_bet(player, bet, DEFAULT_BET)
     with parameter_context("count"):
@@ -70,13 +80,16 @@ async def sessions_async(
     )
     config = add_side_bets(config, side_bets)
     strategy = config.player
-    if not strategy.is_strategy:
-        raise InputError("must be a built-in strategy", "player")
+    if not strategy.is_strategy and stakes != "flat":
+        problem = "must be flat for a custom player or bot, which chooses its own bets"
+        raise InputError(problem, "stakes")
     if strategy.counting and stakes != "flat":
         raise InputError("must be flat for a counter, which bets its ramp", "stakes")
     validate_amount("bankroll", bankroll, DOLLAR, MAX_MONEY)
-    if stop_at is None and not strategy.counting:
+    if stop_at is None and hours is None and not strategy.counting:
         stop_at = 2 * bankroll
+    elif stop_at == "none":
+        stop_at = None
     terms = config.terms.replace(
         min_bet=bet, max_bet=max_bet, bankroll=bankroll, stop_at=stop_at, rounds=rounds
     )
@@ -89,9 +102,8 @@ async def sessions_async(
                 for seat, own in zip(terms.seats, config.terms.seats)
             ]
         )
-    players = [replace(each, progression="flat") for each in config.players]
-    players[terms.scored_seats[0]] = strategy = replace(strategy, progression=stakes)
-    config = replace(config, terms=terms, players=tuple(players))
+    config = replace(config, terms=terms, players=_assign_players(config, stakes))
+    strategy = config.player
     features = config.list_actor_only_features()
     expected_hands = count * estimate_session_rounds(terms, strategy)
     engine = crew.select_engine(expected_hands, features)
@@ -109,6 +121,18 @@ async def sessions_async(
         ),
         on_progress=on_progress,
     )
+
+
+def _assign_players(config: RunConfig, stakes: str) -> tuple[PlayerSpec, ...]:
+    """Return each seat's player. Only the seat with the bankroll varies its bets."""
+
+    def assign_player(index: int, player: PlayerSpec) -> PlayerSpec:
+        has_bankroll = index == config.terms.scored_seats[0]
+        if player.is_strategy:
+            return replace(player, progression=stakes if has_bankroll else "flat")
+        return player if has_bankroll else resolve_player(None, config.rules)
+
+    return tuple(starmap(assign_player, enumerate(config.players)))
 
 
 def _resolve_rounds(

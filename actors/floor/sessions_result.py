@@ -70,15 +70,16 @@ class Sessions(Reportable):
 
     @property
     def endings(self) -> dict[str, float]:
-        """The fraction of sessions with each ending."""
-        return {name: self.totals.endings[name] / self.count for name in ENDINGS}
+        """The fraction of sessions with each ending, `quit` only for custom players."""
+        names = ENDINGS if self.strategy.is_strategy else (*ENDINGS, "quit")
+        return {name: self.totals.endings[name] / self.count for name in names}
 
     @property
     def ending_intervals(self) -> dict[str, Interval]:
         """The 95% interval of each of `endings`."""
         return {
             name: compute_proportion_interval(self.totals.endings[name], self.count)
-            for name in ENDINGS
+            for name in self.endings
         }
 
     @property
@@ -98,17 +99,30 @@ class Sessions(Reportable):
     @property
     def money(self) -> Distribution:
         """The distribution of final bankrolls, in cents."""
-        terms, bankroll = self.terms, self.terms.bankroll or 0
-        is_martingale = self.strategy.progression == "martingale"
-        step = terms.min_bet
-        if is_martingale or self.strategy.counting:
-            step = terms.seats[terms.scored_seats[0]].max_bet
-        max_change = ceil(PLAUSIBLE_STD_DEVS * step * sqrt(terms.rounds or MAX_ROUNDS))
         return Distribution.from_counts(
-            self.totals.final_cents,
-            max(0, bankroll - max_change),
-            min(terms.stop_at or MAX_MONEY, bankroll + max_change),
+            self.totals.final_cents, *self._estimate_bankroll_extremes()
         )
+
+    def _estimate_bankroll_extremes(self) -> tuple[int, int]:
+        """Return the lowest and the highest plausible final bankroll, in cents."""
+        terms, strategy = self.terms, self.strategy
+        bankroll, rounds = terms.bankroll or 0, terms.rounds or MAX_ROUNDS
+        max_bet_count = PLAUSIBLE_STD_DEVS * sqrt(rounds)
+        is_martingale = strategy.progression == "martingale"
+        step = terms.min_bet
+        if is_martingale or strategy.counting or not strategy.is_strategy:
+            step = terms.seats[terms.scored_seats[0]].max_bet
+        max_change = ceil(max_bet_count * step)
+        # Without a target or a table limit, `max_change` would allow any gain.
+        if terms.stop_at:
+            max_gain = terms.stop_at - bankroll
+        elif is_martingale:  # a unit in each round, and one extra payout of a large bet
+            max_gain = rounds * terms.min_bet + bankroll
+        elif not strategy.is_strategy:
+            max_gain = ceil(max_bet_count * self.totals.largest_bet_cents)
+        else:
+            max_gain = MAX_MONEY - bankroll
+        return max(0, bankroll - max_change), bankroll + min(max_change, max_gain)
 
     @property
     def ahead(self) -> float:
@@ -142,7 +156,7 @@ class Sessions(Reportable):
             "game": terms.rules.game,
             "rules": self.rules,
             "player": self.strategy.name,
-            "stakes": self.strategy.progression,
+            "stakes": self.strategy.progression if self.strategy.is_strategy else None,
             "seed": terms.seed,
             "partial": not self.complete,
             "bankroll_cents": terms.bankroll,

@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Union
 
-from upcard.actors.game.definition import Game
 from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS, AUDIT_OPTIONS
 from upcard.cli.options.declaration import (
-    GAME,
     Keywords,
     declare_help,
     declare_keywords,
@@ -16,15 +14,15 @@ from upcard.cli.options.declaration import (
     is_option_given,
 )
 from upcard.cli.options.execution import EXECUTION_OPTIONS
-from upcard.cli.options.games import STRATEGY_OPTIONS, create_strategy
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
+from upcard.cli.options.players import SINGLE_PLAYER_OPTIONS
 from upcard.cli.options.risk import HANDS_PER_HOUR_OPTION
-from upcard.cli.options.rules import RULE_OPTIONS, SIDE_BET_OPTIONS
+from upcard.cli.options.rules import SIDE_BET_OPTIONS
 from upcard.cli.options.shuffling import SHUFFLE_OPTIONS
 from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.results import run_with_progress, write_result
+from upcard.protocol.money import parse_money
 from upcard.protocol.parsing import parse_integer
-from upcard.protocol.rules import Rules
 
 app = create_command_group("sessions", "upcard sessions bac")
 
@@ -39,6 +37,10 @@ def _parse_round_count(text: str) -> int:
     from upcard.actors.floor.engines.session_job import MAX_ROUNDS
 
     return parse_integer(text, 1, MAX_ROUNDS)
+
+
+def _parse_target(text: str) -> Union[int, str]:
+    return "none" if text.strip().lower() == "none" else parse_money(text)
 
 
 SESSION_OPTIONS = declare_keywords(
@@ -63,13 +65,16 @@ SESSION_OPTIONS = declare_keywords(
         "Martingale doubles after a loss; Paroli after a win, at most twice.",
     ),
     max_bet=declare_money(None, "--max-bet", "Table limit.  [default: none]"),
-    stop_at=declare_money(
+    stop_at=declare_option(
         None,
         "--stop-at",
+        "DOLLARS|none",
         declare_help(
-            "Target bankroll.  [default: double]",
-            blackjack="Target bankroll.  [default: double; none for a counter]",
+            "Target bankroll.  [default: double; none with --hours]",
+            blackjack="Target bankroll.  "
+            "[default: double; none with --hours or --count]",
         ),
+        _parse_target,
     ),
     rounds=declare_option(
         None,
@@ -92,12 +97,10 @@ SESSION_OPTIONS = declare_keywords(
     plugin="--bet 25",
 )
 def run_sessions(
-    game: Game[Any] = GAME,
     keywords: Keywords = SESSION_OPTIONS | SIDE_BET_OPTIONS | SHUFFLE_OPTIONS,
     output: OutputOptions = OUTPUT_OPTIONS,
     execution: Keywords = ACTOR_CLASS_OPTIONS | AUDIT_OPTIONS | EXECUTION_OPTIONS,
-    strategy_keywords: Keywords = STRATEGY_OPTIONS,
-    rules: Rules = RULE_OPTIONS,
+    player: Keywords = SINGLE_PLAYER_OPTIONS,
 ) -> None:
     """Simulate many {game} sessions, and report how they end."""
     from upcard.actors.floor import Sessions, sessions
@@ -116,6 +119,5 @@ def run_sessions(
         document = render_sessions(result)
         write_result(output, result, document, result.as_dict(), repeat_options)
 
-    strategy = create_strategy(game, rules, **strategy_keywords)
-    run_job = partial(sessions, rules, strategy, **keywords, **execution)
+    run_job = partial(sessions, **player, **keywords, **execution)
     run_with_progress(run_job, compute_progress, show_result)

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from functools import partial
 from typing import Any, Optional
 
 from upcard.actors.bot import Bot
@@ -150,3 +151,8 @@ def _load_players(
 
 
 PLAYER_OPTIONS = declare_group(_load_players, PLAYER_HEADING)
+
+#: The same without `--seat`.
+SINGLE_PLAYER_OPTIONS = declare_group(
+    partial(_load_players, seat_values=[]), PLAYER_HEADING
+)

@@ -70,7 +70,8 @@ def _plot_final_bankrolls(result: Sessions) -> Plot:
     if counts.any():
         left, width, heights = _bin_counts(cents[counts > 0], counts[counts > 0], width)
         right = left + width * len(heights)
-        add_bars("Played to the end", GREEN, left, heights)
+        label = "Left or played to the end" if endings["quit"] else "Played to the end"
+        add_bars(label, GREEN, left, heights)
     if endings["broke"]:
         left = min(left, width / 2) - width
         add_bars("Broke", RED, left, np.array([endings["broke"]]))

@@ -31,9 +31,11 @@ def render_sessions(result: Sessions) -> Document:
     headline = f"Starting with {format_dollars(terms.bankroll or 0)}, "
     sentences = ["Each range is a 95% interval."]
     if terms.stop_at is None:
+        duration = "at most " * bool(result.totals.endings["quit"])
+        duration += _format_duration(result)
         headline += (
             f"you go broke in {broke} of sessions, and are ahead after "
-            f"{_format_duration(result)} in {ahead}."
+            f"{duration} in {ahead}."
         )
     else:
         target = _format_fractions(result.ending_intervals["target"])
@@ -73,7 +75,8 @@ def render_sessions(result: Sessions) -> Document:
 
 def _format_player(result: Sessions) -> str:
     strategy, terms = result.strategy, result.terms
-    bets = "minimum bet" if strategy.counting else f"{strategy.progression} stakes"
+    has_stakes = strategy.is_strategy and not strategy.counting
+    bets = f"{strategy.progression} stakes" if has_stakes else "minimum bet"
     text = f"{strategy.format_label()}, {bets} of {format_dollars(terms.min_bet)}"
     if terms.max_bet < MAX_MONEY:
         text += f", table limit {format_dollars(terms.max_bet)}"
@@ -86,7 +89,12 @@ def _build_ending_table(result: Sessions) -> TextTable:
         "broke": f"Broke (under {format_dollars(terms.min_bet)})",
         "target": f"Reached {format_dollars(terms.stop_at or 0)}",
         "rounds": f"Played {_format_duration(result)}",
+        "quit": "Left the table",
     }
+    if terms.stop_at is None:
+        del labels["target"]
+    if not result.totals.endings["quit"]:
+        del labels["quit"]
     rows = [
         (
             labels[ending],
@@ -95,7 +103,7 @@ def _build_ending_table(result: Sessions) -> TextTable:
             format_interval(result.ending_intervals[ending], "{:.2%}".format),
         )
         for ending, fraction in result.endings.items()
-        if ending != "target" or terms.stop_at is not None
+        if ending in labels
     ]
     return TextTable(("Ending", "Sessions", "Observed", "95% interval"), rows)
 

@@ -99,7 +99,8 @@ def estimate_session_rounds(terms: Terms, player: PlayerSpec) -> int:
 class SessionBatch:
     """Sessions counted by ending, by rounds played and by final bankroll in cents.
 
-    `wagered_cents` is the sum of their initial bets.
+    `wagered_cents` is the sum of their initial bets. Only the actor engine, which plays
+    every custom player, records the largest of those in `largest_bet_cents`.
     """
 
     endings: Counter[str] = field(default_factory=Counter)
@@ -107,6 +108,7 @@ class SessionBatch:
     final_cents: Counter[int] = field(default_factory=Counter)
     wagered_cents: int = 0
     bankroll_samples: tuple[BankrollSample, ...] = ()
+    largest_bet_cents: int = field(default=0, compare=False)
 
     def __add__(self, other: "SessionBatch") -> "SessionBatch":
         return SessionBatch(
@@ -115,6 +117,7 @@ class SessionBatch:
             self.final_cents + other.final_cents,
             self.wagered_cents + other.wagered_cents,
             self.bankroll_samples + other.bankroll_samples,
+            max(self.largest_bet_cents, other.largest_bet_cents),
         )
 
 
@@ -158,10 +161,12 @@ class SessionJob:
         tables = [session.table for session in sessions]
         return SessionBatch(
             Counter(str(table.ending) for table in tables),
-            Counter(table.round for table in tables),
+            # A Player who quits does not play the last round.
+            Counter(table.round - (table.ending == "quit") for table in tables),
             Counter(table.funds[seat_index] or 0 for table in tables),
             sum(recorder.wagered_cents for recorder in recorders),
             tuple(recorder.sample for recorder in recorders if recorder.sample),
+            max(recorder.largest_bet_cents for recorder in recorders),
         )
 
 
@@ -172,9 +177,12 @@ class _SessionRecorder:
     seat_index: int
     sample: Optional[BankrollSample] = None
     wagered_cents: int = 0
+    largest_bet_cents: int = 0
 
     def record_round(self, result: Settled) -> None:
         score = result.scores[self.seat_index]
         if self.sample:
             self.sample.record_round(score.net)
         self.wagered_cents += score.bet
+        if score.bet > self.largest_bet_cents:
+            self.largest_bet_cents = score.bet

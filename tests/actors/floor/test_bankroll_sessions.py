@@ -116,6 +116,37 @@ def test_counter_rejects_progression():
         sessions(CASINO_RULES, create_counter(), stakes="paroli")
 
 
+@pytest.mark.parametrize("engine", ["actors", "compiled"])
+@pytest.mark.parametrize(
+    "options, expected_cents",
+    [
+        ({"stop_at": "none"}, None),
+        ({"hours": 0.5}, None),
+        ({"hours": 0.5, "stop_at": 400}, 400),
+        ({}, 600),
+    ],
+)
+def test_target_defaults_to_double_unless_hours_are_given(
+    engine, options, expected_cents
+):
+    options = {"bankroll": 300, "bet": 100, "crew": Crew(engine), **options}
+    result = sessions(FRESH_SHOE_RULES, "player", count=100, seed=1, **options)
+    assert result.terms.stop_at == expected_cents
+    if expected_cents:
+        assert result.money.maximum == expected_cents
+    else:
+        assert result.money.maximum > 600 and result.endings["target"] == 0
+
+
+def test_martingale_without_target_or_limit_has_useful_mean_interval():
+    options = {"bet": 1000, "stakes": "martingale", "stop_at": "none", "seed": 1}
+    result = sessions(FRESH_SHOE_RULES, "player", count=500, **options)
+    low, high = result.money.mean_interval
+    # Each dollar wagered loses the house edge on average.
+    expected_loss = (LOSS_PROBABILITY - WIN_PROBABILITY) * result.wagered_cents / 500
+    assert low < 100_000 - expected_loss < high < low + 20_000
+
+
 def test_hours_are_converted_at_hands_per_hour():
     result = sessions(FRESH_SHOE_RULES, count=1, hours=1.5, hands_per_hour=60)
     assert (result.terms.rounds, result.hours) == (90, 1.5)
@@ -156,7 +187,13 @@ def test_bankroll_percentiles_match_shorter_sessions(engine):
         ({"hours": 0.001}, "must be from 1 to 1,000,000 rounds"),
         ({"hours": 10_001}, "must be from 1 to 1,000,000 rounds"),
         ({"hands_per_hour": 0}, "hands_per_hour: must be an integer"),
-        ({"player": bac.Player}, "player: must be a built-in strategy"),
+        (
+            {"player": bac.Player, "stakes": "paroli"},
+            "stakes: must be flat for a custom",
+        ),
+        ({"player": bac.Player, "crew": Crew("compiled")}, "cannot run a custom"),
+        ({"player": blackjack.Player}, "does not play bac"),
+        ({"stop_at": "never"}, "stop_at: must be an integer"),
         ({"rng": "ran2", "crew": Crew("compiled")}, "cannot shuffle with ran2"),
     ],
 )
