@@ -15,7 +15,7 @@ from functools import partial
 from io import FileIO
 from itertools import chain
 from pathlib import Path
-from typing import Optional
+from typing import Any, Optional
 
 from upcard.actors.files.input import FilePath
 from upcard.protocol.errors import InputError, RunError
@@ -59,10 +59,12 @@ def lock_file(path: FilePath) -> Iterator[None]:
     directory, name = os.path.split(os.path.realpath(path))
     lock = FileLock(os.path.join(directory, f".{name[-200:]}.lock"))
     try:
-        lock.acquire(timeout=0)
+        while not _acquire_current_lock(lock):
+            lock.release()
     except Timeout:
         raise InputError(f"{path} is in use by another game or run") from None
     except OSError as error:
+        lock.release()
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     try:
         yield
@@ -70,6 +72,18 @@ def lock_file(path: FilePath) -> Iterator[None]:
         with suppress(OSError):  # on Windows, `release` removes it
             os.remove(lock.lock_file)
         lock.release()
+
+
+def _acquire_current_lock(lock: Any) -> bool:
+    """Acquire `lock`, and return whether the locked file is still at its path.
+
+    The previous holder can remove that file after it has been opened here, and a lock
+    on a removed file excludes nobody.
+    """
+    with open(lock.lock_file, "ab") as file, suppress(FileNotFoundError):
+        lock.acquire(timeout=0)
+        return os.path.samestat(os.fstat(file.fileno()), os.stat(lock.lock_file))
+    return False
 
 
 def check_outputs(

@@ -1,15 +1,17 @@
 """No command loses an input file, or an old result that it has not replaced."""
+import fcntl
 import json
 import os
 import resource
 import signal
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from upcard.actors import blackjack
-from upcard.actors.files.output import OutputFile
+from upcard.actors.files.output import OutputFile, lock_file
 from upcard.actors.floor import simulate
 from upcard.actors.records.tools import check_trace
 from upcard.cli.options.output import OutputOptions
@@ -133,3 +135,27 @@ def test_trace_of_a_failed_run_ends_at_the_failure(upcard, write, workers, crash
     assert (last_line["shoe"], last_line["message"]["type"]) == (crash_shoe, "Turn")
     verdict = check_trace("t")
     assert (verdict.complete, verdict.problem) == (False, None)
+
+
+@pytest.mark.parametrize("has_third_run", [False, True])
+def test_lock_has_one_holder_if_released_while_another_run_acquires_it(
+    monkeypatch, has_third_run
+):
+    flock = fcntl.flock
+    with ExitStack() as first_run, ExitStack() as later_runs:
+        first_run.enter_context(lock_file("game"))
+
+        def release_before_flock(descriptor, operation):
+            """The second run has opened the first one's lock file."""
+            monkeypatch.setattr(fcntl, "flock", flock)
+            first_run.close()
+            if has_third_run:
+                later_runs.enter_context(lock_file("game"))
+            flock(descriptor, operation)
+
+        monkeypatch.setattr(fcntl, "flock", release_before_flock)
+        if not has_third_run:
+            later_runs.enter_context(lock_file("game"))
+        with pytest.raises(InputError, match="game is in use"), lock_file("game"):
+            pass
+    assert os.listdir() == []
