@@ -19,7 +19,8 @@ COMMON_OPTIONS = {
     "indices": "rules count indices save report json",
     "ramp": "rules bankroll count min-bet max-bet spread risk other-players report",
     "compare": "rules bet-on strategy count vary player hands seed report json",
-    "sessions": "rules bankroll bet stakes hands stop-at bet-on count sessions report",
+    "sessions": "rules bankroll bet stakes player hands hours stop-at bet-on count "
+    "sessions report",
     "replay": "seed shoe round rules bet-on strategy player diagram report",
     "check": "player dealer deck bot rules all-rules csv junit json",
     "explore": "dealer player seats rounds max-faults rules schedule report json",

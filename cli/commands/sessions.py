@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Union
 
 from upcard.cli.options.actor_classes import ACTOR_CLASS_OPTIONS, AUDIT_OPTIONS
 from upcard.cli.options.declaration import (
@@ -11,6 +10,7 @@ from upcard.cli.options.declaration import (
     declare_keywords,
     declare_money,
     declare_option,
+    declare_target,
     is_option_given,
 )
 from upcard.cli.options.execution import EXECUTION_OPTIONS
@@ -21,7 +21,6 @@ from upcard.cli.options.rules import SIDE_BET_OPTIONS
 from upcard.cli.options.shuffling import SHUFFLE_OPTIONS
 from upcard.cli.registration import create_command_group, register_game_command
 from upcard.cli.results import run_with_progress, write_result
-from upcard.protocol.money import parse_money
 from upcard.protocol.parsing import parse_integer
 
 app = create_command_group("sessions", "upcard sessions bac")
@@ -37,10 +36,6 @@ def _parse_round_count(text: str) -> int:
     from upcard.actors.floor.engines.session_job import MAX_ROUNDS
 
     return parse_integer(text, 1, MAX_ROUNDS)
-
-
-def _parse_target(text: str) -> Union[int, str]:
-    return "none" if text.strip().lower() == "none" else parse_money(text)
 
 
 SESSION_OPTIONS = declare_keywords(
@@ -65,16 +60,12 @@ SESSION_OPTIONS = declare_keywords(
         "Martingale doubles after a loss; Paroli after a win, at most twice.",
     ),
     max_bet=declare_money(None, "--max-bet", "Table limit.  [default: none]"),
-    stop_at=declare_option(
-        None,
-        "--stop-at",
-        "DOLLARS|none",
+    stop_at=declare_target(
         declare_help(
             "Target bankroll.  [default: double; none with --hours]",
             blackjack="Target bankroll.  "
             "[default: double; none with --hours or --count]",
-        ),
-        _parse_target,
+        )
     ),
     rounds=declare_option(
         None,

@@ -178,6 +178,15 @@ def declare_money(default: object, flag: str, help: str) -> Any:
     return Option(default, flag, "DOLLARS", help, parse_money)
 
 
+def declare_target(help: str) -> Any:
+    """Declare `--stop-at`, whose value is in cents or is `none`."""
+
+    def parse_target(text: str) -> object:
+        return "none" if text.strip().lower() == "none" else parse_money(text)
+
+    return Option(None, "--stop-at", "DOLLARS|none", help, parse_target)
+
+
 def declare_group(function: Callable[..., T], heading: str) -> T:
     """Declare the result of a function or a dataclass, whose parameters default to
     declarations.

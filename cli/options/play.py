@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Optional
+from typing import Any, Optional, Union
 
 from upcard.actors.game.definition import Game
 from upcard.actors.records.log import SavedLog
@@ -21,6 +21,7 @@ from upcard.cli.options.declaration import (
     declare_money,
     declare_option,
     declare_per_game,
+    declare_target,
     is_option_given,
 )
 from upcard.cli.options.games import PLAYER_HEADING
@@ -52,7 +53,7 @@ class PlayOptions:
     shuffle: Keywords
     cards: Optional[str]
     bet: Optional[int]
-    stop_at: Optional[int]
+    stop_at: Union[None, int, str]
     offers: Keywords
     classes: Keywords
     is_plain: bool
@@ -64,7 +65,9 @@ class PlayOptions:
         """Return validated terms. Without a fixed bet, the player chooses each one."""
         bankroll = log.initial_bankroll if log and log.won else self.bankroll
         multiple = get_interface(rules.game).target_multiple
-        default_stop_at = multiple and multiple * bankroll
+        stop_at = multiple and multiple * bankroll
+        if self.stop_at is not None:
+            stop_at = self.stop_at if isinstance(self.stop_at, int) else None
         fixed_bet = default_bet if self.bet is None else validate_bet(self.bet)
         terms = Terms(
             rules,
@@ -74,7 +77,7 @@ class PlayOptions:
             min_bet=fixed_bet or DOLLAR,
             max_bet=fixed_bet or MAX_MONEY,
             bankroll=bankroll,
-            stop_at=default_stop_at if self.stop_at is None else self.stop_at,
+            stop_at=stop_at,
             rounds=self.hands,
             side_bets=resolve_side_bets(rules, self.offers.get("side_bets", ())),
         )
@@ -88,9 +91,7 @@ def _declare_play_options(game: Game[Any]) -> Any:
         bankroll=declare_money(interface.bankroll, "--bankroll", "Initial bankroll."),
         hands=declare_integer(interface.hands, "--hands", "Maximum number of rounds."),
         bet=declare_money(None, "--bet", "Fixed bet for every round."),
-        stop_at=declare_money(
-            None,
-            "--stop-at",
+        stop_at=declare_target(
             declare_help("Target bankroll.", bac="Target bankroll.  [default: double]"),
         ),
         shuffle=SHUFFLE_OPTIONS,

@@ -218,6 +218,7 @@ def test_bac_prints_and_logs_round(upcard):
             "you have reached $1,005",
             1,
         ),
+        (f"--stop-at none --cards '{BAC_PLAYER_WINS}'", ["p", "1,000"], "you quit", 1),
         ("--bet 1", ["t"] * 60, "you have played 50 rounds", 50),
         ("--bet 1 --hands 3", ["t"] * 60, "you have played 3 rounds", 3),
         ("", ["b", "1", "q"], "you quit", 1),
