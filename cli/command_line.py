@@ -4,12 +4,14 @@ import re
 import shlex
 import sys
 from collections.abc import Collection, Iterable, Mapping
+from typing import cast
 
 import click
-from click.core import ParameterSource
 
 from upcard.actors.bot import Bot
+from upcard.cli.options.declaration import is_option_given
 from upcard.cli.options.players import BOT_PREFIX
+from upcard.cli.registration import load_command
 
 #: Flags that select output files or workers, and so never change a result.
 RESULT_NEUTRAL_FLAGS = (
@@ -33,15 +35,19 @@ def format_command_line(
 ) -> str:
     """Return the current subcommand and its options as `upcard GROUP_NAME ...`.
 
-    `excluded_flags` are omitted, and each flag in `overrides` is set to its value.
-    A command line that `is_shared` omits a bot's arguments, which may be secrets.
+    `excluded_flags` are omitted, as are the options that that command lacks. Each flag
+    in `overrides` is set to its value. A command line that `is_shared` omits a bot's
+    arguments, which may be secrets.
     """
     context = click.get_current_context()
     arguments = ["upcard", group_name, str(context.info_name)]
+    group = cast(click.Group, load_command(group_name))
+    target = cast(click.Command, group.get_command(context, str(context.info_name)))
+    accepted_names = {parameter.name for parameter in target.params}
     for parameter in context.command.params:
         name, flag = str(parameter.name), parameter.opts[0]
-        is_default = context.get_parameter_source(name) == ParameterSource.DEFAULT
-        if is_default or flag in excluded_flags or flag in overrides:
+        is_kept = name in accepted_names and flag not in [*excluded_flags, *overrides]
+        if not (is_kept and is_option_given(name)):
             continue
         value = context.params[name]
         if isinstance(value, bool):

@@ -8,7 +8,6 @@ from typing import Optional, TypeVar
 import click
 
 from upcard.actors.files.output import write_text
-from upcard.cli.command_line import RESULT_NEUTRAL_FLAGS, format_command_line
 from upcard.cli.options.output import OutputOptions
 from upcard.cli.terminal import get_console, print_status, redirect_user_output
 from upcard.cli.views.document import Document
@@ -41,11 +40,18 @@ def write_result(
             from upcard.cli.report.page import render_page
 
             command_line = _format_repeat_command(repeat_options or {})
-            write_text(output.report_path, render_page(result, document, command_line))
-            print_status(f"Wrote {output.report_path}")
+            save_text(output.report_path, render_page(result, document, command_line))
+
+
+def save_text(path: str, text: str) -> None:
+    """Write `text` to `path`, and report that on standard error."""
+    write_text(path, text)
+    print_status(f"Wrote {path}")
 
 
 def _format_repeat_command(repeat_options: Mapping[str, object]) -> str:
+    from upcard.cli.command_line import RESULT_NEUTRAL_FLAGS, format_command_line
+
     group_name = str(click.get_current_context().find_root().invoked_subcommand)
     # A repeat sets --hands, which cannot be used with --precision.
     excluded_flags = [*RESULT_NEUTRAL_FLAGS, "--precision"]

@@ -19,6 +19,7 @@ from upcard.protocol.structs import replace_fields
 MAX_SEED = 2**53 - 1
 MAX_SEATS = 7
 MAX_HANDS = 10**15
+MAX_HANDS_PER_HOUR = 10**6
 MAX_SHARED_ROUNDS, MAX_SHARED_TABLES = 10**9, 1000
 
 SHARED_BANKROLL = 1000 * DOLLAR

@@ -12,7 +12,7 @@ from upcard.actors.floor.workers.run_loop import run_job
 from upcard.actors.floor.workers.scheduler import Scheduler
 from upcard.actors.game.player_specs import PlayerSpec
 from upcard.actors.game.progression import PROGRESSIONS
-from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR, MAX_HANDS_PER_HOUR
+from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR
 from upcard.actors.runtime.config import (
     AnyPlayer,
     RunConfig,
@@ -26,7 +26,7 @@ from upcard.protocol.errors import InputError, quote_value
 from upcard.protocol.money import DOLLAR, MAX_MONEY
 from upcard.protocol.parsing import parameter_context, parse_choice, parse_integer
 from upcard.protocol.rules import Rules
-from upcard.protocol.terms import Rng, resolve_seed, validate_amount
+from upcard.protocol.terms import MAX_HANDS_PER_HOUR, Rng, resolve_seed, validate_amount
 
 MAX_SESSIONS = 10**9
 DEFAULT_BET = 100 * DOLLAR

@@ -13,7 +13,7 @@ from upcard.actors.floor.simulation import simulate_async
 from upcard.actors.game.player_specs import PlayerSpec
 from upcard.actors.game.registry import resolve_rules
 from upcard.actors.results import bet_sizing
-from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR, MAX_HANDS_PER_HOUR
+from upcard.actors.results.advantage import DEFAULT_HANDS_PER_HOUR
 from upcard.actors.results.bet_sizing import (
     BetLimits,
     EdgeModel,
@@ -31,7 +31,12 @@ from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR, MAX_BET, MAX_MONEY, format_dollars
 from upcard.protocol.parsing import parameter_context, parse_integer
 from upcard.protocol.rules import Rules
-from upcard.protocol.terms import MAX_SEED, resolve_seed, validate_amount
+from upcard.protocol.terms import (
+    MAX_HANDS_PER_HOUR,
+    MAX_SEED,
+    resolve_seed,
+    validate_amount,
+)
 
 DEFAULT_RISK = 0.05
 DEFAULT_MIN_BET = 10 * DOLLAR

@@ -26,7 +26,6 @@ from upcard.protocol.money import DOLLAR
 from upcard.protocol.terms import MAX_SEATS
 
 DEFAULT_HANDS_PER_HOUR = 100
-MAX_HANDS_PER_HOUR = 10**6
 
 #: Extreme true counts with a lower frequency than this are pooled.
 MIN_FREQUENCY = 0.005

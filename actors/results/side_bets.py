@@ -59,9 +59,10 @@ class SideBetResult:
         return compute_interval(self.tally.mean, self.std_error)
 
     @property
-    def bets_per_100(self) -> float:
-        """The bets that were placed in each 100 hands."""
-        return 100 * self.bet_count / (self.hand_count or 1)
+    def units_per_100(self) -> tuple[float, Optional[float]]:
+        """The stakes won in each 100 hands, and their standard error."""
+        rate = 100 * self.bet_count / (self.hand_count or 1)
+        return self.tally.mean * rate, self.std_error and self.std_error * rate
 
     @property
     def categories(self) -> dict[str, int]:
@@ -69,16 +70,16 @@ class SideBetResult:
         return self.tally.count_outcomes(list(self.side_bet.list_scores()))
 
     def as_dict(self) -> dict[str, object]:
-        std_error, rate = self.std_error, self.bets_per_100
+        units, units_std_error = self.units_per_100
         return {
             "name": self.name,
             "mean": self.mean,
             "bets": self.bet_count,
             "net_cents": self.net_cents,
-            "std_error": std_error,
+            "std_error": self.std_error,
             "interval": self.interval,
-            "units_per_100": self.tally.mean * rate,
-            "units_per_100_std_error": std_error and std_error * rate,
+            "units_per_100": units,
+            "units_per_100_std_error": units_std_error,
             "categories": self.categories,
         }
 

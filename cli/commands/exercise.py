@@ -1,6 +1,7 @@
 """`upcard exercise`: runs the exercises of the first assignment sheet."""
 
 import cmath
+from dataclasses import asdict
 from typing import Optional
 
 from upcard.cli.exercises import Complex, measure_neighbours, run_statics
@@ -72,16 +73,7 @@ def run_deviates_exercise(
     """Predict and measure the mean product of consecutive deviates."""
     result = measure_neighbours(seed, count)
     if json:
-        print_json(
-            {
-                "seed": result.seed,
-                "count": result.count,
-                "predicted": result.predicted,
-                "observed": result.observed,
-                "std_error": result.std_error,
-                "first": result.first,
-            }
-        )
+        print_json(asdict(result))
         return
     z_score = result.abs_z_score
     assessment = "consistent with chance" if z_score < 3 else "unusually large"
@@ -108,10 +100,7 @@ def run_statics_exercise(json: bool = JSON_OPTION) -> None:
     """Test whether instances share a method's static variable."""
     result = run_statics()
     if json:
-        trials = [
-            {"variable": trial.variable, "counts": trial.counts, "shared": trial.shared}
-            for trial in result.trials
-        ]
+        trials = [asdict(trial) | {"shared": trial.shared} for trial in result.trials]
         print_json({"trials": trials, "same_code": result.same_code})
         return
     *static_trials, control_trial = result.trials

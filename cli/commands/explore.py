@@ -97,6 +97,5 @@ def explore_schedules(
             excerpt.failure, excerpt.steps = None, excerpt.steps[:-1]
         title = "Counterexample" if found else "A schedule that passes"
         write_page(output.report_path, excerpt, title)
-        terminal.print_status(f"Wrote {output.report_path}")
     if found:
         raise typer.Exit(1)

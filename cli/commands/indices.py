@@ -2,15 +2,13 @@
 
 from typing import Any, Optional
 
-from upcard.actors.files.output import write_text
 from upcard.actors.strategy.indices import generate_indices
 from upcard.cli.options.counting import COUNT_HELP, COUNT_METHOD_OPTIONS
 from upcard.cli.options.declaration import Keywords, declare_option
 from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
 from upcard.cli.options.rules import RULE_OPTIONS
 from upcard.cli.registration import create_command_group, register_game_command
-from upcard.cli.results import write_result
-from upcard.cli.terminal import print_status
+from upcard.cli.results import save_text, write_result
 
 app = create_command_group("indices", "upcard indices blackjack --rules casino")
 
@@ -33,6 +31,5 @@ def generate_blackjack_indices(
 
     analysis = generate_indices(rules, count, indices, **method)
     if save is not None:
-        write_text(save, analysis.format_toml())
-        print_status(f"Wrote {save}")
+        save_text(save, analysis.format_toml())
     write_result(output, analysis, render_indices(analysis), analysis.as_dict())

@@ -84,12 +84,11 @@ def replay_shoe(
                 config.terms, roles, shoe_lines, shown_round, error
             )
             write_page(report_path, excerpt, f"Replay of shoe {shoe}")
-            terminal.print_status(f"Wrote {report_path}")
         seat_count = config.terms.rules.seats
         if mermaid:
             text = render_mermaid(lines, seat_count)
         elif diagram:
-            text = render_text_diagram(lines, seat_count, terminal.get_console().width)
+            text = render_text_diagram(lines, seat_count)
         else:
             text = render_transcript(lines, terminal.is_color_enabled())
         terminal.print_lines(text)

@@ -30,18 +30,6 @@ from upcard.protocol.parsing import parse_fraction
 if TYPE_CHECKING:
     from upcard.actors.floor import Result
 
-#: The flags of `simulate` that `replay` does not accept.
-SIMULATE_ONLY_FLAGS = (
-    *RESULT_NEUTRAL_FLAGS,
-    "--hands",
-    "--precision",
-    "--engine",
-    "--no-audit",
-    "--bankroll",
-    "--spread",
-    "--hands-per-hour",
-)
-
 app = create_command_group("simulate", "upcard simulate blackjack")
 
 HANDS_HELP = "Number of hands: 1000, 1e6 or 10M."
@@ -129,4 +117,4 @@ def _format_replay_command(location: RoundLocation) -> str:
         "--shoe": location.shoe,
         "--round": location.round,
     }
-    return format_command_line("replay", SIMULATE_ONLY_FLAGS, overrides)
+    return format_command_line("replay", RESULT_NEUTRAL_FLAGS, overrides)

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any, Optional
 
 from upcard.actors import bac, blackjack
-from upcard.actors.files.output import write_text
 from upcard.actors.strategy.chart_loader import load_chart
 from upcard.actors.strategy.charts.chart import format_pips
 from upcard.actors.strategy.charts.grammar import parse_rank
-from upcard.actors.user_code.loader import get_label, load_class
+from upcard.actors.user_code.loader import get_label
+from upcard.cli.options.actor_classes import load_actor_class
 from upcard.cli.options.declaration import (
     Keywords,
     declare_flag,
@@ -26,7 +26,7 @@ from upcard.cli.options.output import OUTPUT_OPTIONS, OutputOptions
 from upcard.cli.options.risk import HANDS_PER_HOUR_OPTION
 from upcard.cli.options.rules import RULE_OPTIONS, SIDE_BET_OPTIONS
 from upcard.cli.registration import create_command_group, register_game_command
-from upcard.cli.results import write_result
+from upcard.cli.results import save_text, write_result
 from upcard.cli.terminal import print_status, redirect_user_output
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.cards import CARD_BY_PIPS, Card, parse_cards, parse_hand
@@ -126,14 +126,14 @@ def solve_blackjack(
     if player is None:
         analysis, chart_name = solve_shoe(chart), " + ".join(strategy)
     else:
-        with redirect_user_output():
-            player_class = load_class(player, blackjack.Player, "player")
-            try:
+        player_class = load_actor_class(player, blackjack.Player, "player")
+        try:
+            with redirect_user_output():
                 analysis = solve_shoe(player_class)
-            except InputError as error:
-                if error.parameter in ("composition", "removed", "side_bet"):
-                    raise
-                raise InputError(error.problem, "player") from error
+        except InputError as error:
+            if error.parameter in ("composition", "removed", "side_bet"):
+                raise
+            raise InputError(error.problem, "player") from error
         chart_name = get_label(player_class)
     json_data = analysis.as_dict() | {"bet_cents": bet}
     if chart and output.json:
@@ -151,8 +151,7 @@ def solve_blackjack(
     else:
         document = render_analysis(analysis, chart_name, hands_per_hour)
     if save is not None:
-        write_text(save, analysis.best_chart.format_csv())
-        print_status(f"Wrote {save}")
+        save_text(save, analysis.best_chart.format_csv())
     write_result(output, analysis, document, json_data)
 
 

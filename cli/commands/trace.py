@@ -115,13 +115,13 @@ def view_trace(
 ) -> None:
     """Write an HTML page that steps through a trace. It needs no network."""
     from upcard.actors.records.excerpt import read_excerpt
-    from upcard.cli.viewer.page import write_page
+    from upcard.cli.viewer.page import list_notices, write_page
 
     check_outputs({"output": output}, overwrite, [path])
     excerpt = read_excerpt(path, selection)
-    for notice in write_page(output, excerpt, os.path.basename(path)):
+    for notice in list_notices(excerpt):
         print_status(notice.text)
-    print_status(f"Wrote {output}")
+    write_page(output, excerpt, os.path.basename(path))
 
 
 @register_command(app, "check", "upcard trace check run.jsonl")
@@ -193,11 +193,8 @@ def show_diagram(
         elif not (has_extent or terms.bankroll):
             # A simulation restarts its round numbers in every shoe.
             lines = _take_first_group(lines, lambda line: line.shoe)
-        if mermaid:
-            print_lines(render_mermaid(lines, terms.rules.seats))
-        else:
-            width = terminal.get_console().width
-            print_lines(render_text_diagram(lines, terms.rules.seats, width))
+        render = render_mermaid if mermaid else render_text_diagram
+        print_lines(render(lines, terms.rules.seats))
 
 
 @register_command(app, "diff", "upcard trace diff basic.jsonl mimic.jsonl")

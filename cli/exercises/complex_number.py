@@ -5,19 +5,18 @@ from collections.abc import Callable
 from typing import Any
 
 
-def _create_operator(
-    method: Callable[["Complex", "Complex"], Any], reflected: bool = False
-) -> Any:
-    """Wrap `method` as a binary operator that also accepts a real operand."""
+def _create_operators(method: Callable[["Complex", "Complex"], Any]) -> tuple[Any, Any]:
+    """Return `method` as an operator and its reflection, which accept real operands."""
 
-    def apply_operator(self: "Complex", other: object) -> Any:
-        if isinstance(other, (int, float)):
-            other = Complex(other, 0.0)
-        if not isinstance(other, Complex):
-            return NotImplemented
-        return method(other, self) if reflected else method(self, other)
+    def apply_operator(left: object, right: object) -> Any:
+        a, b = (
+            Complex(x, 0) if isinstance(x, (int, float)) else x for x in (left, right)
+        )
+        if isinstance(a, Complex) and isinstance(b, Complex):
+            return method(a, b)
+        return NotImplemented
 
-    return apply_operator
+    return apply_operator, lambda self, other: apply_operator(other, self)
 
 
 class Complex:
@@ -68,17 +67,11 @@ class Complex:
     def equals(self, other: "Complex") -> bool:
         return self.__real == other.__real and self.__imag == other.__imag
 
-    __add__, __radd__ = _create_operator(add), _create_operator(add, reflected=True)
-    __sub__, __rsub__ = _create_operator(subtract), _create_operator(
-        subtract, reflected=True
-    )
-    __mul__, __rmul__ = _create_operator(multiply), _create_operator(
-        multiply, reflected=True
-    )
-    __truediv__, __rtruediv__ = _create_operator(divide), _create_operator(
-        divide, reflected=True
-    )
-    __eq__ = _create_operator(equals)
+    __add__, __radd__ = _create_operators(add)
+    __sub__, __rsub__ = _create_operators(subtract)
+    __mul__, __rmul__ = _create_operators(multiply)
+    __truediv__, __rtruediv__ = _create_operators(divide)
+    __eq__ = _create_operators(equals)[0]
     __abs__ = modulus
 
     def __neg__(self) -> "Complex":

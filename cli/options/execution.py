@@ -1,7 +1,7 @@
 """Options that select the engine and the workers."""
 
 from functools import cache
-from typing import TYPE_CHECKING, Optional
+from typing import TYPE_CHECKING, Any, Optional
 
 from upcard.cli.options.declaration import (
     declare_group,
@@ -10,7 +10,6 @@ from upcard.cli.options.declaration import (
     declare_per_game,
 )
 from upcard.cli.terminal import print_status
-from upcard.protocol.parsing import parameter_context, parse_integer
 
 if TYPE_CHECKING:
     from upcard.actors.floor import Crew
@@ -22,13 +21,13 @@ def _print_compile_notice() -> None:
 
 
 def _create_crew(
-    workers: Optional[str] = declare_option(
+    workers: Any = declare_option(
         None,
         "--workers",
         "N",
         "Number of workers.  [default: one per core; one for user code]",
     ),
-    tables: str = declare_option(
+    tables: Any = declare_option(
         "4", "--tables", "N", "Concurrent tables per worker, on the actors."
     ),
     engine: str = declare_option(
@@ -45,15 +44,10 @@ def _create_crew(
         None, "--cluster", "tcp://HOST:PORT", "Use the workers of a Dask scheduler."
     ),
 ) -> "Crew":
-    from upcard.actors.floor.crew import MAX_TABLES, MAX_WORKERS, Crew
+    from upcard.actors.floor import Crew
 
-    with parameter_context("workers"):
-        worker_count = (
-            None if workers is None else parse_integer(workers, 1, MAX_WORKERS)
-        )
-    with parameter_context("tables"):
-        table_count = parse_integer(tables, 1, MAX_TABLES)
-    return Crew(engine, worker_count, table_count, cluster, _print_compile_notice)
+    # `Crew` parses and validates its fields.
+    return Crew(engine, workers, tables, cluster, _print_compile_notice)
 
 
 HEADING = "Execution (these options never change a result)"

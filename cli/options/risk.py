@@ -1,6 +1,7 @@
 """Options that add hourly figures, and a counter's risk, to a result."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Optional
 
 from upcard.actors.game.player_specs import PlayerSpec
@@ -14,24 +15,17 @@ from upcard.cli.options.declaration import (
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR, MAX_MONEY
 from upcard.protocol.parsing import parse_integer
-from upcard.protocol.terms import validate_amount
+from upcard.protocol.terms import MAX_HANDS_PER_HOUR, validate_amount
 
 if TYPE_CHECKING:
     from upcard.cli.views.counting import CountingSettings
-
-
-def _parse_hands_per_hour(text: str) -> int:
-    from upcard.actors.results.advantage import MAX_HANDS_PER_HOUR
-
-    return parse_integer(text, 1, MAX_HANDS_PER_HOUR)
-
 
 HANDS_PER_HOUR_OPTION = declare_option(
     "100",
     "--hands-per-hour",
     "N",
     "Rounds per hour, for hourly figures.",
-    _parse_hands_per_hour,
+    partial(parse_integer, minimum=1, maximum=MAX_HANDS_PER_HOUR),
     "Pace",
 )
 
@@ -48,21 +42,18 @@ class RiskOptions:
 
     def build_settings(self, player: object) -> "CountingSettings":
         """Return the settings for `player`. Each option requires a built-in counter."""
-        from upcard.cli.views.counting import CountingSettings, RiskSettings
+        from upcard.cli.views.counting import CountingSettings
 
         require_option("bankroll", "spread")
         counting = player.counting if isinstance(player, PlayerSpec) else None
-        if counting is None:
-            if self.bankroll is not None:
-                problem = "requires `count`; see also upcard sessions"
-                raise InputError(problem, "bankroll")
-            require_option("count", "hands_per_hour")
-            return CountingSettings()
         if self.bankroll is None:
+            require_option("count", "hands_per_hour")
             return CountingSettings(self.hands_per_hour)
-        cents = validate_amount("bankroll", self.bankroll, DOLLAR, MAX_MONEY)
+        if counting is None:
+            raise InputError("requires `count`; see also upcard sessions", "bankroll")
+        validate_amount("bankroll", self.bankroll, DOLLAR, MAX_MONEY)
         spread = self.spread or counting.ramp.spread
-        return CountingSettings(self.hands_per_hour, RiskSettings(cents, spread))
+        return CountingSettings(self.hands_per_hour, self.bankroll, spread)
 
 
 RISK_OPTIONS = declare_group(RiskOptions, "Risk and Kelly bets (require --count)")

@@ -1,7 +1,8 @@
 """Converts an excerpt to the JSON that the page's scripts read."""
 
-from collections.abc import Hashable
-from typing import Any, Generic, TypeVar
+from collections import defaultdict
+from itertools import count
+from typing import Any
 
 import msgspec
 
@@ -13,17 +14,12 @@ from upcard.cli.views.summaries import format_side_result, summarize_message
 from upcard.protocol.messages import Message, get_player_role
 from upcard.protocol.money import format_dollars
 
-K = TypeVar("K", bound=Hashable)
-
 _encode_json = msgspec.json.Encoder(enc_hook=repr).encode
 
 
-class _InternTable(Generic[K], dict[K, int]):
-    """Maps each distinct key to an index, so that the page stores its value once."""
-
-    def __missing__(self, key: K) -> int:
-        self[key] = index = len(self)
-        return index
+def _create_intern_table() -> dict[Any, int]:
+    """Return a map of each distinct key to an index, so that a page stores it once."""
+    return defaultdict(count().__next__)
 
 
 def build_page_data(excerpt: Excerpt) -> dict[str, Any]:
@@ -31,11 +27,9 @@ def build_page_data(excerpt: Excerpt) -> dict[str, Any]:
 
     This empties `excerpt.steps`, so that a long trace is not in memory twice.
     """
-    names = _InternTable[str]()
-    actor_states = _InternTable[ActorState]()
-    conversations = _InternTable[tuple[ConversationState, ...]]()
-    workers = _InternTable[object]()
-    message_indices = _InternTable[bytes]()
+    names, actor_states, conversations, workers, message_indices = (
+        _create_intern_table() for _ in range(5)
+    )
     messages: list[tuple[str, str, str]] = []
     rows, raw_lines = [], {}
     excerpt.steps.reverse()

@@ -7,9 +7,8 @@ from typing import NamedTuple, Optional
 
 import jinja2
 
-from upcard.actors.files.input import FilePath
-from upcard.actors.files.output import write_text
 from upcard.actors.records.excerpt import Excerpt
+from upcard.cli.results import save_text
 from upcard.cli.terminal import escape_text
 from upcard.cli.viewer.data import build_page_data
 from upcard.cli.views.formatting import format_count, format_rules_and_seed
@@ -24,11 +23,8 @@ class Notice(NamedTuple):
     line_number: Optional[int] = None
 
 
-def write_page(path: FilePath, excerpt: Excerpt, title: str) -> list[Notice]:
-    """Write the viewer for `excerpt` to `path`, and return its notices.
-
-    This empties `excerpt.steps`.
-    """
+def write_page(path: str, excerpt: Excerpt, title: str) -> None:
+    """Write the viewer for `excerpt` to `path`. This empties `excerpt.steps`."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("assets")),
         autoescape=True,
@@ -46,8 +42,7 @@ def write_page(path: FilePath, excerpt: Excerpt, title: str) -> list[Notice]:
         data_json=data_json,
         version=__version__,
     )
-    write_text(path, html)
-    return notices
+    save_text(path, html)
 
 
 def list_notices(excerpt: Excerpt) -> Iterator[Notice]:

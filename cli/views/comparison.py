@@ -4,19 +4,20 @@ from typing import Union
 
 from upcard.actors.floor import Comparison, Result
 from upcard.actors.floor.comparison_result import Difference
-from upcard.actors.results.tally import MIN_SHOES, Z_95
+from upcard.actors.results.tally import MIN_SHOES
 from upcard.cli.views.counting import is_losing
 from upcard.cli.views.document import Document, TextTable
 from upcard.cli.views.formatting import (
     WITHHELD,
     build_run_metadata,
-    choose_decimals,
     format_count,
+    format_estimate,
     format_headline,
     format_interval,
     format_percent,
     format_rules,
     format_speed,
+    format_units,
 )
 
 #: With more contenders than this, each is compared only with the best.
@@ -184,7 +185,7 @@ def _build_betting_table(comparison: Comparison) -> TextTable:
         else:  # a bet is one unit, so the return is the win per round
             win_rate = 100 * result.mean
             std_error = result.std_error and 100 * result.std_error
-        win = f"{win_rate:+.2f} ± {Z_95 * std_error:.2f}" if std_error else WITHHELD
+        win = format_units(win_rate, std_error)
         counting = result.config.player.counting
         ramp = counting.ramp if counting and advantage else ""
         rows.append((f"{rank}. {ramp or 'no ramp'}", win, f"{result.hands:,}"))
@@ -198,10 +199,8 @@ def _build_betting_table(comparison: Comparison) -> TextTable:
 def _format_return(estimate: Union[Result, Difference]) -> str:
     if not estimate.interval:
         return WITHHELD
-    mean, decimals = estimate.mean, choose_decimals(estimate.std_error)
-    return (
-        f"{format_percent(mean, decimals)} ± {estimate.interval[1] - mean:.{decimals}%}"
-    )
+    margin = estimate.interval[1] - estimate.mean
+    return format_estimate(estimate.mean, estimate.std_error, margin)
 
 
 def _format_verdicts(comparison: Comparison) -> str:

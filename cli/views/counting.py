@@ -22,19 +22,14 @@ INCONCLUSIVE_NOTE = (
 
 
 @dataclass(frozen=True)
-class RiskSettings:
-    """A bankroll, and the ratio of the maximum Kelly bet to the minimum."""
-
-    bankroll_cents: int
-    spread: float
-
-
-@dataclass(frozen=True)
 class CountingSettings:
     """What to report for a counter, beyond the run's own statistics."""
 
     hands_per_hour: int = DEFAULT_HANDS_PER_HOUR
-    risk: Optional[RiskSettings] = None
+    #: In cents. None omits the risk of ruin and the Kelly bets.
+    bankroll: Optional[int] = None
+    #: The ratio of the maximum Kelly bet to the minimum.
+    spread: float = 1
 
 
 class Figure(NamedTuple):
@@ -61,36 +56,33 @@ def build_counting_json(
 ) -> dict[str, object]:
     """Return the JSON entries that `settings` add to a simulation's result."""
     data = advantage.hourly_to_json(settings.hands_per_hour)
-    if not (risk := settings.risk):
+    bankroll, spread = settings.bankroll, settings.spread
+    if bankroll is None:
         return data
-    kelly_ramp = advantage.compute_kelly_ramp(risk.bankroll_cents, risk.spread)
+    kelly_ramp = advantage.compute_kelly_ramp(bankroll, spread)
     kelly_steps = kelly_ramp and [
         {"true_count": true_count, "bet_cents": bet_cents}
         for true_count, bet_cents in kelly_ramp.items()
     ]
-    data |= advantage.risk_to_json(risk.bankroll_cents)
-    return data | {
-        "bankroll_cents": risk.bankroll_cents,
-        "spread": risk.spread,
-        "kelly_ramp": kelly_steps,
-    }
+    data |= advantage.risk_to_json(bankroll)
+    data |= {"bankroll_cents": bankroll, "spread": spread, "kelly_ramp": kelly_steps}
+    return data
 
 
 def build_counting_tables(
     result: Result, advantage: Advantage, settings: CountingSettings
 ) -> list[TextTable]:
     units, units_interval = advantage.units_per_100, advantage.units_per_100_interval
-    risk = settings.risk
     figures = [
         Figure("Units per 100 rounds", units, units_interval, "{:+.3f}".format),
         Figure("Advantage on money bet", result.mean, result.interval, format_percent),
         *list_hourly_figures(advantage, settings.hands_per_hour),
     ]
-    risk_figures = list_risk_figures(advantage, risk.bankroll_cents if risk else None)
+    risk_figures = list_risk_figures(advantage, settings.bankroll)
     heading = "Counting, per seat" if advantage.seat_count > 1 else "Counting"
     return [
         build_figure_table(heading, advantage, figures, risk_figures),
-        _build_count_table(advantage, get_count_name(result), risk),
+        _build_count_table(advantage, get_count_name(result), settings),
     ]
 
 
@@ -168,7 +160,7 @@ def format_count_rows(rows: Sequence[CountRow]) -> list[list[str]]:
 
 
 def _build_count_table(
-    advantage: Advantage, count_name: str, risk: Optional[RiskSettings]
+    advantage: Advantage, count_name: str, settings: CountingSettings
 ) -> TextTable:
     header = [count_name, "Rounds seen", "Edge (95%)", "Units bet"]
     count_rows = advantage.list_pooled_rows()
@@ -176,16 +168,17 @@ def _build_count_table(
         [*cells, f"{row.units:.3g}"]
         for cells, row in zip(format_count_rows(count_rows), count_rows)
     ]
-    if not risk:
+    bankroll, spread = settings.bankroll, settings.spread
+    if bankroll is None:
         return TextTable(header, rows)
     if not advantage.is_winning:
         note = "Kelly bets are withheld: this run does not show that the ramp wins."
         return TextTable(header, rows, note=note)
-    kelly_ramp = advantage.compute_kelly_ramp(risk.bankroll_cents, risk.spread)
+    kelly_ramp = advantage.compute_kelly_ramp(bankroll, spread)
     minimum = format_dollars(advantage.unit)
     if not kelly_ramp:
         note = (
-            f"No ramp from {minimum} with a spread of {risk.spread:g} makes this "
+            f"No ramp from {minimum} with a spread of {spread:g} makes this "
             "bankroll grow."
         )
         return TextTable(header, rows, note=note)
@@ -193,7 +186,7 @@ def _build_count_table(
         cells.append(format_dollars(bet_cents) if bet_cents else "watch")
     note = (
         f"Kelly bets are per hand, from the table minimum (--bet) of {minimum} to "
-        f"{risk.spread:g} times that (--spread), on the rounds that this run played. "
+        f"{spread:g} times that (--spread), on the rounds that this run played. "
         "They are fitted to these edges; upcard ramp measures its bets on other shoes."
     )
     return TextTable([*header, "Kelly bet"], rows, note=note)

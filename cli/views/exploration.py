@@ -3,7 +3,7 @@
 from typing import Optional
 
 from upcard.actors.testing import Exploration
-from upcard.cli.terminal import get_console, print_lines, print_output
+from upcard.cli.terminal import print_lines, print_output
 from upcard.cli.views.formatting import format_count
 from upcard.cli.views.transcript import render_text_diagram
 
@@ -21,9 +21,7 @@ def print_exploration(result: Exploration, command: Optional[str]) -> None:
         print_output(("ok   ", "green"), f"{schedules} passed: {bounds}.")
         verdict = "Exhaustive: every other schedule is equivalent to one of these."
         return print_output(verdict if result.exhaustive else "Not exhaustive.")
-    print_lines(
-        render_text_diagram(found.lines, terms.rules.seats, get_console().width)
-    )
+    print_lines(render_text_diagram(found.lines, terms.rules.seats))
     print_output()
     for text in (found.traceback or "").splitlines():
         print_output(text)

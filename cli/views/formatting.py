@@ -1,6 +1,7 @@
 """Formats numbers, rules and run metadata as text."""
 
 from collections.abc import Callable
+from functools import partial
 from math import floor
 from typing import Optional
 
@@ -23,7 +24,7 @@ def format_percent(fraction: float, decimals: int = 3) -> str:
     return f"{100 * fraction:+.{decimals}f}%"
 
 
-def choose_decimals(std_error: Optional[float]) -> int:
+def _choose_decimals(std_error: Optional[float]) -> int:
     """Return enough decimals, 3 to 7, to show `std_error` as a percentage."""
     decimals = 3
     while std_error and decimals < 7 and 100 * std_error < 10 ** (1 - decimals):
@@ -31,13 +32,34 @@ def choose_decimals(std_error: Optional[float]) -> int:
     return decimals
 
 
-def format_estimate(mean: float, std_error: Optional[float]) -> str:
-    """Return `mean` as a percentage, with its 95% margin if `std_error` is known."""
+def format_estimate(
+    mean: float, std_error: Optional[float], margin: Optional[float] = None
+) -> str:
+    """Return `mean` ± `margin` as percentages. The default is the 95% margin."""
     from upcard.actors.results.tally import Z_95
 
-    decimals = choose_decimals(std_error)
-    margin = "" if std_error is None else f" ± {100 * Z_95 * std_error:.{decimals}f}%"
-    return format_percent(mean, decimals) + margin
+    if std_error is None:
+        return WITHHELD
+    decimals = _choose_decimals(std_error)
+    margin = Z_95 * std_error if margin is None else margin
+    return f"{format_percent(mean, decimals)} ± {margin:.{decimals}%}"
+
+
+def format_return_interval(
+    mean: float, interval: tuple[float, float], std_error: Optional[float]
+) -> tuple[str, str]:
+    """Return `mean` and its `interval` as percentages, with the same decimals."""
+    format_value = partial(format_percent, decimals=_choose_decimals(std_error))
+    return format_value(mean), format_interval(interval, format_value)
+
+
+def format_units(units: float, std_error: Optional[float], decimals: int = 2) -> str:
+    """Return a win of `units` with its 95% margin."""
+    from upcard.actors.results.tally import Z_95
+
+    if not std_error:
+        return WITHHELD
+    return f"{units:+.{decimals}f} ± {Z_95 * std_error:.{decimals}f}"
 
 
 def format_return_sentence(mean: float) -> str:

@@ -1,7 +1,6 @@
 """Renders the result of `upcard ramp`."""
 
 import re
-from dataclasses import replace
 from math import inf
 
 from upcard.actors.floor import RampAdvice
@@ -41,7 +40,6 @@ def render_ramp_advice(advice: RampAdvice) -> Document:
     )
     metadata["Rounds"] = f"{sample.hands:,} to fit"
     headline, *sentences = _list_status_sentences(advice)
-    document = Document(format_headline(headline, advice.complete), metadata=metadata)
     tables = []
     if advice.ramp and advice.measurement:
         metadata["Rounds"] += f", and {advice.measurement.hands:,} others to measure"
@@ -50,7 +48,8 @@ def render_ramp_advice(advice: RampAdvice) -> Document:
         if advice.measurement.interval:
             tables = [_build_bet_table(advice, advice.ramp), _build_summary(advice)]
     sentences += counter.list_warnings(sample.rules)
-    return replace(document, sentences=sentences, tables=tables)
+    headline = format_headline(headline, advice.complete)
+    return Document(headline, sentences, tables, metadata)
 
 
 def _format_options(ramp: Ramp, counter: Counting) -> str:

@@ -4,19 +4,18 @@ from collections.abc import Mapping
 
 from upcard.actors.bot import Bot
 from upcard.actors.floor import Result
-from upcard.actors.results.tally import MIN_SHOES, MIN_WINS_AND_LOSSES, Z_95
+from upcard.actors.results.tally import MIN_SHOES, MIN_WINS_AND_LOSSES
 from upcard.cli.views.counting import CountingSettings, build_counting_tables
 from upcard.cli.views.document import Document, TextTable
 from upcard.cli.views.formatting import (
-    WITHHELD,
     build_run_metadata,
-    choose_decimals,
     format_count,
     format_estimate,
     format_headline,
-    format_percent,
+    format_return_interval,
     format_return_sentence,
     format_speed,
+    format_units,
 )
 from upcard.protocol.money import DOLLAR, format_dollars
 
@@ -97,9 +96,7 @@ def _build_seat_table(result: Result) -> TextTable:
             f"{number} {seat.config.name}",
             f"{seat.hands:,}",
             format_dollars(seat.net_cents, signed=True),
-            WITHHELD
-            if seat.std_error is None
-            else format_estimate(seat.mean, seat.std_error),
+            format_estimate(seat.mean, seat.std_error),
         )
         for number, seat in enumerate(result.seats, 1)
     ]
@@ -108,18 +105,17 @@ def _build_seat_table(result: Result) -> TextTable:
 
 def _build_side_bet_table(result: Result) -> TextTable:
     header = ["Side bet", "Bets", "Net", "Return (95%)", "Units per 100 hands"]
-    rows, note = [], "The figures outside this table are for the main bet alone."
-    for each in result.side_bets:
-        row = [
+    rows: list[tuple[str, ...]] = [
+        (
             each.name,
             f"{each.bet_count:,}",
             format_dollars(each.net_cents, signed=True),
-        ]
-        if each.mean is not None and (std_error := each.std_error) is not None:
-            rate = each.bets_per_100
-            units = f"{each.mean * rate:+.3f} ± {Z_95 * std_error * rate:.3f}"
-            row += [format_estimate(each.mean, std_error), units]
-        rows.append([*row, WITHHELD, WITHHELD][: len(header)])
+            format_estimate(each.tally.mean, each.std_error),
+            format_units(*each.units_per_100, decimals=3),
+        )
+        for each in result.side_bets
+    ]
+    note = "The figures outside this table are for the main bet alone."
     if any(each.std_error is None for each in result.side_bets):
         note += " A return is withheld until its rare payouts have had enough bets."
     if all(each.side_bet.trigger is None for each in result.side_bets):
@@ -144,14 +140,11 @@ def _format_interval(result: Result) -> str:
             f"An estimate needs bets spread over at least {MIN_SHOES} shoes, with at "
             f"least {MIN_WINS_AND_LOSSES} rounds won and {MIN_WINS_AND_LOSSES} lost."
         )
-    decimals = choose_decimals(result.std_error)
-    sentence = f"That is {format_percent(result.mean, decimals)}"
-    low, high = result.interval
-    sentence += (
-        f", with a 95% interval of {format_percent(low, decimals)} "
-        f"to {format_percent(high, decimals)}."
+    mean, interval = format_return_interval(
+        result.mean, result.interval, result.std_error
     )
-    if low < 0 < high:
+    sentence = f"That is {mean}, with a 95% interval of {interval}."
+    if result.interval[0] < 0 < result.interval[1]:
         sentence += " It takes more hands to tell which side has the edge."
     return sentence
 

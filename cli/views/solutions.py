@@ -1,6 +1,7 @@
 """Renders the results of `upcard solve`: returns, charts and mistakes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from itertools import groupby
 from typing import TYPE_CHECKING, Optional, Union
 
@@ -155,26 +156,15 @@ def _format_shoe(solution: Union["Analysis", Solution]) -> str:
 
 
 def _build_effects_tables(analysis: "Analysis") -> list[TextTable]:
-    """Return the table of the effects of removal, if they were requested."""
-    if not analysis.effects_of_removal:
-        return []
-    effects = {
-        label: None if effect is None else [effect]
-        for label, effect in analysis.effects_of_removal.items()
-    }
-    return [_build_effects_table(["Composition-dependent return"], effects)]
+    return _tabulate_effects(
+        {"Composition-dependent return": analysis.effects_of_removal}
+    )
 
 
 def _build_side_bet_tables(solution: Union["Analysis", Solution]) -> list[TextTable]:
     tables = list_side_bet_tables(solution.side_bets, solution.rules.decks)
     for each in solution.side_bets:
-        if each.effects_of_removal:
-            effects = {
-                # The sign of a zero effect would otherwise be rounding error.
-                label: None if effect is None else [round(effect, 12) or 0.0]
-                for label, effect in each.effects_of_removal.items()
-            }
-            tables.append(_build_effects_table([each.name], effects))
+        tables += _tabulate_effects({each.name: each.effects_of_removal})
     return tables
 
 
@@ -271,12 +261,13 @@ def render_solution(solution: Solution) -> Document:
         for side, deal_count in solution.ways.items()
     ]
     tables = [TextTable(("Side", "Deals won", "Probability", "Return"), rows)]
-    if solution.effects_of_removal:
-        effects = {
-            label: list(effect.values()) if effect else None
-            for label, effect in solution.effects_of_removal.items()
+    effects = (solution.effects_of_removal or {}).items()
+    tables += _tabulate_effects(
+        {
+            side.title(): {label: row[side] if row else None for label, row in effects}
+            for side in solution.mean
         }
-        tables.append(_build_effects_table([*map(str.title, solution.mean)], effects))
+    )
     tables += _build_side_bet_tables(solution)
     return Document(
         f"The best bet is {best_sides}. {format_return_sentence(best_mean)}",
@@ -291,20 +282,22 @@ def render_solution(solution: Solution) -> Document:
     )
 
 
-def _build_effects_table(
-    headings: Sequence[str], effects: Mapping[str, Optional[Sequence[float]]]
-) -> TextTable:
-    """Return a row for each card label in `effects`, with a value for each heading."""
-    rows = [
-        (label, *(format_percent(value, 6) for value in values))
-        if values
-        else (label, *["-"] * len(headings))
-        for label, values in effects.items()
-    ]
+def _tabulate_effects(
+    columns: Mapping[str, Optional[Mapping[str, Optional[float]]]]
+) -> list[TextTable]:
+    """Return a table of each heading's effects of removal by card, if it has any."""
+    cells_by_label = defaultdict(list)
+    for effects in filter(None, columns.values()):
+        for label, effect in effects.items():
+            # The sign of a zero effect would otherwise be rounding error.
+            cell = "-" if effect is None else format_percent(round(effect, 12) + 0.0, 6)
+            cells_by_label[label].append(cell)
+    rows = [(label, *cells) for label, cells in cells_by_label.items()]
     note = "Each effect is the change in return from removing one such card."
-    if None in effects.values():
+    if any("-" in row for row in rows):
         note += " A dash means that the shoe has none, or would become too small."
-    return TextTable(("Card", *headings), rows, title="Effects of removal", note=note)
+    title = "Effects of removal"
+    return [TextTable(("Card", *columns), rows, title, note)] if rows else []
 
 
 def _format_bet_clause(bet: int) -> str:

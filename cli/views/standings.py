@@ -9,9 +9,8 @@ from upcard.actors.network.members import Member
 from upcard.actors.network.server import Server, ServerResult
 from upcard.cli.views.document import Document, TextTable
 from upcard.cli.views.formatting import (
-    choose_decimals,
     format_count,
-    format_percent,
+    format_return_interval,
     format_rules,
 )
 from upcard.cli.views.printing import render_table
@@ -34,9 +33,9 @@ def build_standings_table(
     def format_return(standing: Standing) -> tuple[str, str]:
         if standing.interval is None:
             return "", "too few rounds"
-        decimals = choose_decimals(standing.std_error)
-        low, high = (format_percent(each, decimals) for each in standing.interval)
-        return format_percent(standing.mean, decimals), f"{low} to {high}"
+        return format_return_interval(
+            standing.mean, standing.interval, standing.std_error
+        )
 
     rows = [
         (

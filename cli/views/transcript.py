@@ -11,7 +11,7 @@ from typing import Optional
 import click
 
 from upcard.actors.runtime.session import get_role_names
-from upcard.cli.terminal import escape_text
+from upcard.cli.terminal import escape_text, get_console
 from upcard.cli.views.summaries import format_message_label, summarize_message
 from upcard.protocol.errors import InputError
 from upcard.protocol.messages import DEALER, DECK, PLAYER, TABLE, get_role_kind
@@ -65,10 +65,8 @@ def _format_prefix(sender: str, receiver: str, type_name: str, use_color: bool) 
     return f"{source} → {target}  {label}"
 
 
-def render_text_diagram(
-    lines: Iterable[Line], seat_count: int, width: int
-) -> Iterator[str]:
-    """Yield rows with lifelines on the left and labels wrapped to `width` columns."""
+def render_text_diagram(lines: Iterable[Line], seat_count: int) -> Iterator[str]:
+    """Yield rows with lifelines on the left, and labels wrapped to the terminal."""
     roles = get_role_names(seat_count)
     if seat_count == 1:
         spacing, headings = 7, list(roles)
@@ -76,7 +74,7 @@ def render_text_diagram(
         seat_headings = [f" P{index + 1}" for index in range(seat_count)]
         spacing, headings = 4, [" Tbl", " Dck", " Dlr", *seat_headings]
     lifelines = (" " * (spacing - 1)).join("│" * len(roles))
-    label_width = max(30, width - len(lifelines) - 4)
+    label_width = max(30, get_console().width - len(lifelines) - 4)
     yield "".join(heading.ljust(spacing) for heading in headings).rstrip()
     for location, round_lines in groupby(lines, format_location):
         yield f"  {lifelines.replace(' ', '┄')}  {location}"

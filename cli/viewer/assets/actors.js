@@ -25,8 +25,8 @@ function createActor(role, [facts, cardGroups, playerName, status], step) {
   const waits = own.flatMap((conversation) => conversation.waits).filter(({ receiver }) => receiver === role);
   const actor = createElement("div", `actor ${getRoleClass(role)}`,
     createElement("div", "heading", createElement("h3", "", formatRole(role, step)),
-      ...(playerName ? [createElement("span", "states", role)] : []),
-      ...(status ? [createElement("span", "status warning", status)] : []),
+      playerName && createElement("span", "states", role),
+      status && createElement("span", "status warning", status),
       ...facts.map(([name, value]) => createElement("span", "", `${name} `, createElement("b", "", value))),
       createElement("span", "states", states.join(" · "))),
     createElement("div", "groups", ...cardGroups.map((group) => createCardGroup(group, step))),

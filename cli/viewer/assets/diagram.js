@@ -30,7 +30,7 @@ function createLifelines(step) {
 }
 
 function createRow(step, index, currentIndex) {
-  const label = createElement("div", "label", createElement("b", "", step.type ?? ""), " ", step.summary ?? "");
+  const label = createElement("div", "label", createElement("b", "", step.type), " ", step.summary);
   const row = createElement("div", `row ${getRoleClass(step.sender)}`,
     createElement("span", "number", step.line), createLifelines(step), label);
   const seat = [step.sender, step.receiver].find((role) => getRoleClass(role) === "player");
@@ -45,7 +45,7 @@ function createRow(step, index, currentIndex) {
   row.classList.toggle("future", index > currentIndex);
   row.id = `line-${step.line}`;
   row.dataset.index = index;
-  if (step.type) row.title = `${formatRole(step.sender, step)} to ${formatRole(step.receiver, step)}`;
+  if (step.type) row.title = formatRoute(step);
   row.setAttribute("role", "option");
   row.setAttribute("aria-selected", index === currentIndex);
   return row;

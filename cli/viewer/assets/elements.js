@@ -2,10 +2,11 @@
 
 const getElement = (id) => document.getElementById(id);
 
+// A child that is null or undefined is omitted.
 function createElement(tag, className, ...children) {
   const element = document.createElement(tag);
   element.className = className;
-  element.append(...children);
+  element.append(...children.filter((child) => child != null));
   return element;
 }
 
@@ -20,6 +21,8 @@ const getPlayerName = (role, step) =>
 
 // Replaces the role that starts `text` with its player's name, if there is one.
 const formatRole = (text, step) => text.replace(/^player\d+\b/, (role) => getPlayerName(role, step) ?? role);
+
+const formatRoute = (step) => `${formatRole(step.sender, step)} to ${formatRole(step.receiver, step)}`;
 
 const SUIT_SYMBOLS = { C: "♣", D: "♦", H: "♥", S: "♠" };
 const formatRank = (rank) => (rank === "T" ? "10" : rank);

@@ -28,7 +28,7 @@ function formatLine(step) {
 }
 
 function renderMessage(step) {
-  const description = step?.type ? `: ${step.type} from ${formatRole(step.sender, step)} to ${formatRole(step.receiver, step)}` : "";
+  const description = step?.type ? `: ${step.type} from ${formatRoute(step)}` : "";
   getElement("message-title").textContent = step ? `Line ${step.line}${description}` : "No message";
   getElement("json").textContent = step ? formatLine(step) : "";
   getElement("finding").textContent = findings.get(step?.line) ?? "";

@@ -1,5 +1,6 @@
 // The timeline: one lane for each table of each worker, and one bar for each task wake.
 
+const ROLE_KINDS = ["table", "deck", "dealer", "player"];
 const LANE_HEIGHT = 20, AXIS_HEIGHT = 20, LABEL_WIDTH = 112;
 const ZOOM_FACTOR = 3, MIN_SPAN_MICROSECONDS = 50, INITIAL_WAKE_COUNT = 300;
 
@@ -49,8 +50,7 @@ class Timeline {
     this.maxSpan = measureSpan(this.wakes.at(-1));
     this.span = measureSpan(this.wakes.slice(0, INITIAL_WAKE_COUNT * this.lanes.length).at(-1));
 
-    getElement("legend").append(...["table", "deck", "dealer", "player"].map(
-      (kind) => createElement("b", kind, `■ ${kind}`)));
+    getElement("legend").append(...ROLE_KINDS.map((kind) => createElement("b", kind, `■ ${kind}`)));
     this.canvas.setAttribute("aria-label",
       `${formatNumber(this.wakes.length)} task wakes at ${this.lanes.length} tables`);
     this.canvas.onclick = (event) => {
@@ -95,7 +95,7 @@ class Timeline {
     canvas.width = width * devicePixelRatio;
     canvas.height = height * devicePixelRatio;
     const context = canvas.getContext("2d"), style = getComputedStyle(canvas);
-    const colors = Object.fromEntries(["table", "deck", "dealer", "player", "muted", "text"].map(
+    const colors = Object.fromEntries([...ROLE_KINDS, "muted", "text"].map(
       (name) => [name, style.getPropertyValue(`--${name}`)]));
     context.scale(devicePixelRatio, devicePixelRatio);
 
