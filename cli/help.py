@@ -11,7 +11,7 @@ HELP_FLAGS = ["-h", "--help", HELP_ALL_FLAG]
 #: The options that `--help` shows, most useful first. Each game shows those that it
 #: has. A command that is not listed shows all of its options.
 COMMON_OPTIONS = {
-    "play": "rules coach count name bankroll bet seat side-bet log resume plain",
+    "play": "rules coach drill count name bankroll bet other-players seat resume plain",
     "serve": "rules host port min-bet max-bet bankroll min-players turn-timeout hands",
     "join": "name coach plain strategy player bot",
     "simulate": "rules hands bet-on strategy count ramp bet player seed report json",

@@ -66,7 +66,10 @@ class Quit(Message):
 
 
 class Welcome(Message):
-    """Accepts a `Handshake`. `terms` have no seed or cards, and `names` are by seat."""
+    """Accepts a `Handshake`. `terms` have no seed or cards, and `names` are by seat.
+
+    `rounds` counts the client's settled bets, including any that it did not see.
+    """
 
     version: int
     token: str
@@ -77,6 +80,7 @@ class Welcome(Message):
     turn_timeout: float
     names: tuple[Optional[str], ...]
     terms: Terms
+    rounds: int = 0
 
 
 class Rejected(Message):

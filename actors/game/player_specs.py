@@ -131,3 +131,6 @@ class Person(PlayerSpec):
 
     def __call__(self) -> Any:
         return self.player
+
+    def to_json(self) -> dict[str, object]:
+        return {"player": "human" if self.name == "human" else f"human:{self.name}"}

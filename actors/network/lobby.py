@@ -194,6 +194,7 @@ class Lobby:
                 table.turn_timeout,
                 tuple(each and each.name for each in members),
                 self.terms.replace(seed=0, cards=()),
+                member.scores.total(),
             )
         )
         # A counter has not seen the cards so far, which is the same as a new shoe.

@@ -1,17 +1,23 @@
 """Evaluates a person's decisions by their expected value, not by their outcome."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Optional
 
-from upcard.actors.strategy.charts.chart import Chart
-from upcard.actors.strategy.counting.system import CountingSystem
+from upcard.actors.strategy.charts.chart import (
+    CellKey,
+    Chart,
+    Row,
+    find_total_row,
+    format_pips,
+)
+from upcard.actors.strategy.counting.system import TRUE_COUNTS, CountingSystem
 from upcard.actors.strategy.policies.observation import PlayQuestion
 from upcard.actors.strategy.solver import Solver, solver
 from upcard.protocol.blackjack.messages import Offer, Turn
-from upcard.protocol.blackjack.rules import SURRENDER, Rules
+from upcard.protocol.blackjack.rules import SPLIT, SURRENDER, Rules
 from upcard.protocol.cards import FULL_DECK, Card
 from upcard.protocol.errors import InputError
 
@@ -35,15 +41,48 @@ class DecisionContext:
 
 
 @dataclass(frozen=True)
-class Advice:
-    """A better response, and how many cents more it is expected to win."""
+class CellIndex:
+    """The chart's response is `at_or_above` from `count` up, and otherwise `below`."""
 
+    count: int
+    at_or_above: str
+    below: str
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A `response` in a chart's `cell`, such as `9,9 against 5`.
+
+    `offer` is `insurance` or `surrender` if the responses are `yes` and `no`.
+    `cost_cents` is the expected loss, summed over the `times` that it was made. There
+    is an `index` if the count decides.
+    """
+
+    cell: str
+    offer: Optional[str]
+    response: str
     correct_response: str
-    cost_cents: float
+    cost_cents: float = 0.0
+    index: Optional[CellIndex] = None
+    times: int = 1
+
+    @property
+    def is_correct(self) -> bool:
+        return self.response == self.correct_response
+
+
+def group_mistakes(assessments: Iterable[Assessment]) -> list[Assessment]:
+    """Return each distinct mistake with its total cost, by descending cost."""
+    costs: dict[Assessment, list[float]] = {}
+    for each in assessments:
+        if not each.is_correct:
+            costs.setdefault(replace(each, cost_cents=0.0), []).append(each.cost_cents)
+    totals = (replace(m, cost_cents=sum(c), times=len(c)) for m, c in costs.items())
+    return sorted(totals, key=lambda mistake: -mistake.cost_cents)
 
 
 class Coach:
-    """Reviews decisions, and totals the mistakes and their cost.
+    """Assesses decisions, and names the cell and the index of each.
 
     A decision is correct if it has the highest exact value, or matches the chart: basic
     strategy, with any indices of the system that `resolve_system` returns.
@@ -53,8 +92,6 @@ class Coach:
         self, rules: Rules, resolve_system: Optional[Callable[[], CountingSystem]]
     ) -> None:
         self.rules, self._resolve_system = rules, resolve_system
-        self.decision_count = self.mistake_count = 0
-        self.total_cost_cents = 0.0
 
     def compute_response_values(self, context: DecisionContext) -> dict[str, float]:
         """Return each response's expected value per $1 bet, in descending order.
@@ -77,26 +114,89 @@ class Coach:
             values = {YES: all_values[SURRENDER], NO: max(all_values[m] for m in moves)}
         return dict(sorted(values.items(), key=lambda item: -item[1]))
 
-    def review_decision(
-        self, context: DecisionContext, response: str, bet_cents: int
-    ) -> Optional[Advice]:
-        """Record `response`, and return advice if it was a mistake."""
-        self.decision_count += 1
-        chart_response = self._get_chart_response(context)
-        if response == chart_response:
-            return None
-        values = self.compute_response_values(context)
-        if not values or values[response] == max(values.values()):
-            return None
-        # A counter should learn the index play, provided that it would have helped.
-        follows_chart = (
-            self._resolve_system and values[chart_response] > values[response]
+    def assess_decision(
+        self,
+        context: DecisionContext,
+        response: str,
+        bet_cents: int,
+        requires_chart: bool = False,
+    ) -> Assessment:
+        """With `requires_chart`, only the chart's response is correct."""
+        correct_response, cost = self.get_chart_response(context), 0.0
+        if response != correct_response:
+            values = self.compute_response_values(context)
+            best_response = next(iter(values), response)
+            if values:
+                cost = max(0.0, values[correct_response] - values[response])
+            # A counter should learn the index play, provided that it would have helped.
+            if not (requires_chart or (self._resolve_system and cost)):
+                cost = values[best_response] - values[response] if values else 0.0
+                correct_response = best_response if cost else response
+        indices = [
+            index
+            for index in self.list_indices(context)
+            if correct_response
+            == (index.below if context.true_count < index.count else index.at_or_above)
+        ]
+        indices.sort(key=lambda index: abs(index.count - context.true_count - 0.5))
+        request = context.request
+        return Assessment(
+            self.format_cell(context),
+            request.offer if isinstance(request, Offer) else None,
+            response,
+            correct_response,
+            cost * bet_cents,
+            indices[0] if indices else None,
         )
-        better_response = chart_response if follows_chart else next(iter(values))
-        cost_cents = (values[better_response] - values[response]) * bet_cents
-        self.mistake_count += 1
-        self.total_cost_cents += cost_cents
-        return Advice(better_response, cost_cents)
+
+    def list_cell_keys(self, context: DecisionContext) -> list[CellKey]:
+        """Return the cells that a reader of the chart consults, in that order.
+
+        A pair that is not split leads to its total. Insurance has no cell.
+        """
+        request = context.request
+        hand, upcard = request.hand, request.upcard
+        if isinstance(request, Turn):
+            moves = request.moves
+        elif request.offer == "insurance":
+            return []
+        else:
+            moves = self.rules.get_legal_moves(hand, upcard, 1, context.has_funds)
+        chart, total_row = self.get_chart(context.true_count), Row.from_hand(hand)
+        if (row := find_total_row(self.rules, hand)).card_count and row in chart.rows:
+            total_row = row
+        if SPLIT not in moves:
+            return [(total_row, upcard.pips)]
+        pair_key = Row("pair", hand.cards[0].pips), upcard.pips
+        if chart.get_cell(pair_key):
+            return [pair_key]
+        return [pair_key, (total_row, upcard.pips)]
+
+    def format_cell(self, context: DecisionContext) -> str:
+        """Return a name such as `9,9 against 5`, `soft 18 against A` or `insurance`."""
+        if not (keys := self.list_cell_keys(context)):
+            return "insurance"
+        row, upcard = keys[0]
+        number = format_pips(row.number)
+        label = f"{number},{number}" if row.kind == "pair" else str(row)
+        return f"{label} against {format_pips(upcard)}"
+
+    def list_indices(self, context: DecisionContext) -> list[CellIndex]:
+        """Return each count at which the chart's response changes, ascending."""
+        counts = TRUE_COUNTS if self._resolve_system else range(0)
+        responses = [
+            self.get_chart_response(replace(context, true_count=count))
+            for count in counts
+        ]
+        return [
+            CellIndex(count, above, below)
+            for count, above, below in zip(counts[1:], responses[1:], responses)
+            if above != below
+        ]
+
+    def get_chart(self, true_count: int) -> Chart:
+        """Return basic strategy, with the indices that apply at `true_count`."""
+        return self._charts_by_count[true_count]
 
     def _get_solver(self, context: DecisionContext) -> Solver:
         """Return a solver for the unseen cards, plus this hand and the upcard."""
@@ -113,14 +213,18 @@ class Coach:
         return self._resolve_system() if self._resolve_system else None
 
     @cached_property
+    def basic_chart(self) -> Chart:
+        return solver(self.rules).best_chart
+
+    @cached_property
     def _charts_by_count(self) -> dict[int, Chart]:
-        basic_chart = solver(self.rules).best_chart
+        basic_chart = self.basic_chart
         return (
             self._system.build_charts(basic_chart) if self._system else {0: basic_chart}
         )
 
-    def _get_chart_response(self, context: DecisionContext) -> str:
-        request, chart = context.request, self._charts_by_count[context.true_count]
+    def get_chart_response(self, context: DecisionContext) -> str:
+        request, chart = context.request, self.get_chart(context.true_count)
         hand, upcard = request.hand, request.upcard
         if isinstance(request, Turn):
             return chart.select_move(hand, upcard, request.moves)

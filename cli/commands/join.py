@@ -10,13 +10,14 @@ from upcard.cli import terminal
 from upcard.cli.options.actor_classes import load_actor_class
 from upcard.cli.options.declaration import (
     declare_argument,
-    declare_flag,
     declare_option,
     is_option_given,
     reject_options,
 )
 from upcard.cli.options.output import JSON_OPTION
+from upcard.cli.options.play import PACE_OPTION, PLAIN_OPTION
 from upcard.cli.options.players import BOT_TIMEOUT_OPTION
+from upcard.cli.options.training import COACH_OPTION
 from upcard.cli.registration import create_command_group, register_command
 from upcard.protocol.errors import InputError
 
@@ -41,8 +42,9 @@ def join_table(
     strategy: Optional[str] = declare_option(
         None, "--strategy", "NAME|FILE", "Let a built-in strategy or a chart play."
     ),
-    plain: bool = declare_flag("--plain", "Print plain lines, even in a terminal."),
-    coach: bool = declare_flag("--coach", "Report the expected cost of each mistake."),
+    plain: bool = PLAIN_OPTION,
+    pace: Optional[float] = PACE_OPTION,
+    coach: bool = COACH_OPTION,
     json: bool = JSON_OPTION,
 ) -> None:
     """Join a table of upcard serve.
@@ -62,8 +64,8 @@ def join_table(
 
         if json:
             raise InputError("requires `player`, `bot` or `strategy`", "json")
-        return play_shared_game(invitation, name, plain, coach)
-    reject_options(sources[0], "plain", "coach")
+        return play_shared_game(invitation, name, plain, coach, pace)
+    reject_options(sources[0], "plain", "pace", "coach")
     if len(sources) > 1:
         raise InputError(f"cannot be used with `{sources[1]}`", sources[0])
     program: Any = strategy

@@ -9,18 +9,20 @@ from upcard.cli.human.prompts import (
     BACK,
     BetForm,
     HelpLines,
+    Page,
     Prompt,
     build_help,
     match_choice,
     render_invalid_input,
     split_first_word,
 )
+from upcard.cli.human.roads import LEGEND, render_roads
 from upcard.cli.human.view import BacView
 from upcard.protocol.bac.messages import Bet
 from upcard.protocol.bac.rules import SIDES, SUPER_6_PAYS
 from upcard.protocol.errors import InputError
 from upcard.protocol.messages import BetRequest
-from upcard.protocol.parsing import MAX_NAME_LENGTH
+from upcard.protocol.wire import validate_name
 
 SIDE_ALIASES = {side: [side[0]] for side in SIDES}
 SIDE_SHORTCUTS = {side[0]: side for side in SIDES}
@@ -35,17 +37,6 @@ SIDE_PROMPT = Prompt(
 )
 
 
-def validate_name(name: str) -> str:
-    """Return `name` without surrounding whitespace, or raise `InputError`."""
-    has_valid_length = 0 < len(name.strip()) <= MAX_NAME_LENGTH
-    if not has_valid_length or terminal.CONTROL_CHARACTERS.search(name):
-        raise InputError(
-            f"a name must have 1 to {MAX_NAME_LENGTH} characters, "
-            "and no control characters"
-        )
-    return name.strip()
-
-
 def prompt_for_name() -> str:
     """Prompt until the user enters a valid name. Returns `Guest` at end of file."""
     while True:
@@ -54,10 +45,18 @@ def prompt_for_name() -> str:
         try:
             return "Guest" if text is None else validate_name(text)
         except InputError as error:
-            terminal.print_output("  ", render_invalid_input(error))
+            problem = InputError(f"a name {error.problem}")
+            terminal.print_output("  ", render_invalid_input(problem))
 
 
 class HumanBacPlayer(HumanPlayer[BacView]):
+    def get_page(self) -> Page:
+        return Page("roads", self._render_roads)
+
+    def _render_roads(self, width: int) -> HelpLines:
+        lines = render_roads(self.view.winners, self.view.shoe_start_index, width)
+        return [*lines, [(LEGEND, "dim")]]
+
     async def choose_bet(self, request: BetRequest) -> Optional[Bet]:
         if not request.maximum:  # a seat that is broke is dealt in for nothing
             return await self.read_side_bets(request, Bet(request.number, 0, SIDES[0]))
@@ -73,10 +72,7 @@ class HumanBacPlayer(HumanPlayer[BacView]):
                 state = await self.read_value(
                     form.build_prompt(f"Your bet on {state.title()}:", {"Esc": BACK}),
                     partial(self._parse_amount, form, state),
-                    partial(
-                        form.build_help,
-                        "'all' bets your bankroll, and 'back' changes the side.",
-                    ),
+                    partial(form.build_help, "'back' changes the side."),
                 )
         return state and await self.read_side_bets(request, state)
 
@@ -105,4 +101,5 @@ class HumanBacPlayer(HumanPlayer[BacView]):
             f"Player pays {rules.player_pays}, Banker {rules.banker_pays} and Tie "
             f"{rules.tie_pays}. On a tie, Player and Banker bets {rules.on_tie}.",
             *filter(None, [BANKER_EXCEPTION_HELP.get(rules.banker_exception)]),
+            "r shows the roads, which are the scoreboards of the shoe.",
         )

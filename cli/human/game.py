@@ -1,7 +1,7 @@
 """Each game's Player and views, and what is printed before and after any game."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any, Optional, cast
 
@@ -16,11 +16,11 @@ from upcard.cli.human.plugin import HumanPluginPlayer
 from upcard.cli.human.prompts import StyledText
 from upcard.cli.human.view import View
 from upcard.cli.signals import defer_termination
-from upcard.cli.terminal import print_output
+from upcard.cli.terminal import print_output, supports_full_screen
 from upcard.cli.views.formatting import format_count, format_rules
 from upcard.protocol.errors import join_alternatives
 from upcard.protocol.messages import Ending
-from upcard.protocol.money import format_dollars
+from upcard.protocol.money import DOLLAR, MAX_MONEY, format_dollars
 from upcard.protocol.terms import Terms
 
 
@@ -34,14 +34,14 @@ class GameInterface:
     screen_class_name: Optional[str] = None
     #: The defaults of `--bankroll` and `--hands`.
     bankroll: str = "100"
-    hands: Optional[str] = None
+    hands: Optional[int] = None
     #: The default target, as a multiple of the initial bankroll.
     target_multiple: Optional[int] = None
     #: Whether the game asks for the person's name, and always writes a log.
     keeps_named_log: bool = False
 
-    def load_view_class(self, uses_full_screen: bool) -> Callable[..., View]:
-        if uses_full_screen and self.screen_class_name:
+    def load_view_class(self, is_plain: bool) -> Callable[..., View]:
+        if self.screen_class_name and not is_plain and supports_full_screen():
             return cast(type[View], resolve_name(self.screen_class_name))
         return self.plain_view_class
 
@@ -57,11 +57,15 @@ BUILT_IN_INTERFACES = {
         PlainBacView,
         "upcard.cli.human.screen.bac:BacScreen",
         bankroll="1000",
-        hands="50",
+        hands=50,
         target_multiple=2,
         keeps_named_log=True,
     ),
 }
+# The assignment's 50 rounds would end a casino's game in the middle of its first shoe.
+BUILT_IN_INTERFACES["baccarat"] = replace(
+    BUILT_IN_INTERFACES["bac"], hands=None, target_multiple=None
+)
 
 
 def get_interface(game_name: str) -> GameInterface:
@@ -127,9 +131,11 @@ def list_introduction(
         introduction = f"You resume after {rounds}"
     if terms.min_bet == terms.max_bet:
         introduction += f", and bet {format_dollars(terms.min_bet)} a round"
-    elif terms.is_shared:
+    elif terms.max_bet < MAX_MONEY:
         limits = map(format_dollars, (terms.min_bet, terms.max_bet))
         introduction += f", and bet {' to '.join(limits)}"
+    elif terms.min_bet > DOLLAR:
+        introduction += f", and bet at least {format_dollars(terms.min_bet)}"
     rules = f"Rules: {format_rules(terms.rules)}.{format_seed(seed)}"
     if isinstance(saved, SavedLog):
         rules += " A log does not record its rules, so these come from the options."

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Optional
+from typing import TYPE_CHECKING, Any, Optional
 
 import trio
 
@@ -18,6 +18,7 @@ from upcard.cli.human.view import (
     View,
     format_bac_outcome,
     format_blackjack_outcome,
+    format_net,
     format_side_score,
     format_total,
     iterate_bac_cards,
@@ -31,9 +32,10 @@ from upcard.protocol.blackjack.messages import Decision, Reply, Settled, Turn
 from upcard.protocol.cards import Card
 from upcard.protocol.messages import Bet, Message, Question, Score
 from upcard.protocol.money import format_dollars
+from upcard.protocol.trace import Line
 
-#: The delay after each Bac card, applied only when the output is a terminal.
-CARD_DELAY_SECONDS = 0.2
+if TYPE_CHECKING:
+    from upcard.actors.blackjack.drill import DrillResult
 
 
 class PlainView(View):
@@ -133,13 +135,18 @@ class PlainView(View):
         for line in lines:
             print_output("  ", *line)
 
+    def get_page_width(self) -> int:
+        return min(get_console().width, 80) - 2
+
+    async def pause_dealing(self) -> None:
+        if self.is_animated and self.pace:
+            await trio.sleep(self.pace)
+
     def start_round(self) -> None:
         if self.is_muted or self._printed_round_number == self.open_round_number:
             return
         self._printed_round_number = self.open_round_number
-        heading = f"── Round {self.open_round_number} "
-        print_output()
-        print_output((heading.ljust(min(60, get_console().width), "─"), "dim"))
+        _print_heading(f"Round {self.open_round_number}")
 
     async def show_result(self, result: Any) -> None:
         if not self.is_muted:
@@ -157,9 +164,7 @@ class PlainView(View):
             for seat, score in enumerate(result.scores, 1):
                 bet = self.round.seats[seat].bet_message
                 if bet and list(self.accounts) != [seat]:
-                    net = (
-                        format_dollars(score.won, signed=True) if score.won else "push"
-                    )
+                    net = format_net(score.won)
                     label = _pad_label(self.get_label(seat))
                     sides = [
                         f"; {e.name}: {format_side_score(e)}" for e in score.side_bets
@@ -199,12 +204,10 @@ class PlainPluginView(PlainView):
 class PlainBacView(PlainView, BacView):
     async def print_result(self, result: bac.Settled) -> None:
         hands = {"Player": result.player, "Banker": result.banker}
-        delay = CARD_DELAY_SECONDS if get_console().is_terminal else 0
         try:
             for side, card in iterate_bac_cards(result):
                 print_output(f"  {side.title()} gets the {card.full_name}.")
-                if self.is_animated:
-                    await trio.sleep(delay)
+                await self.pause_dealing()
         finally:  # the round is already settled, even if Ctrl-C cancels the delay
             for side, hand in hands.items():
                 row = render_cards(hand.cards)
@@ -221,6 +224,12 @@ class PlainBlackjackView(PlainView, BlackjackView):
     def start_round(self) -> None:
         super().start_round()
         self._printed_requests.clear()
+
+    def show_tray(self) -> None:
+        if self.tray.card_count:
+            self.show_notice(
+                f"Discard tray: about {self.tray.format_estimate()}", "dim"
+            )
 
     def show_count_text(self, text: str) -> None:
         self.show_notice(text, "cyan")
@@ -239,7 +248,7 @@ class PlainBlackjackView(PlainView, BlackjackView):
             if not is_repeat or seat in self.accounts:
                 dealer_cards = self.list_dealer_cards(request)
                 print_output("  Dealer  ", render_cards(dealer_cards))
-            if not is_repeat:
+            if not is_repeat and self.rules.seats > 1:
                 self._print_other_seats(seat, request.seen)
         elif _get_position(previous)[0] != position:
             self._print_earlier_hands(seat, previous, request)
@@ -254,10 +263,14 @@ class PlainBlackjackView(PlainView, BlackjackView):
         if self._printed_requests:
             print_output()
         self._printed_requests.clear()
-        _print_hand("Dealer", result.dealer)
-        for seat in range(1, len(result.hands) + 1):
-            self._print_finished_hands(result, seat)
-        self._print_scores(result, format_blackjack_outcome)
+        try:
+            for _ in result.dealer.cards[1:]:
+                await self.pause_dealing()
+        finally:  # the round is already settled, even if Ctrl-C cancels the delay
+            _print_hand("Dealer", result.dealer)
+            for seat in range(1, len(result.hands) + 1):
+                self._print_finished_hands(result, seat)
+            self._print_scores(result, format_blackjack_outcome)
 
     def _print_other_seats(self, seat: int, seen_cards: tuple[Card, ...]) -> None:
         """Print each other seat's first two cards, and the cards drawn since."""
@@ -302,6 +315,26 @@ class PlainBlackjackView(PlainView, BlackjackView):
                 note += f": {outcome}"
             _print_hand(label, finished.hand, note, is_split)
             label = ""
+
+
+class PlainDrillView(PlainBlackjackView):
+    #: Whether the next hand removes the last one from view.
+    replaces_hands = False
+
+    def observe_drill_line(self, line: Line) -> None:
+        self.round.apply_line(line)
+
+    def start_drill_hand(self, result: "DrillResult", hand_limit: int) -> None:
+        self._printed_requests.clear()
+        _print_heading(f"Hand {len(result.assessments) + 1} of {hand_limit}")
+
+    def show_drill_result(self, result: "DrillResult") -> None:
+        """The summary has the score."""
+
+
+def _print_heading(title: str) -> None:
+    print_output()
+    print_output((f"── {title} ".ljust(min(60, get_console().width), "─"), "dim"))
 
 
 def _get_position(request: DecisionRequest) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from upcard.cli.human.prompts import (
     B,
     BetForm,
     HelpLines,
+    Page,
     Prompt,
     build_help,
     match_choice,
@@ -65,6 +66,10 @@ class HumanPlayer(BasePlayer[Any], Generic[V]):
         """Return the lines that the Player adds to its summary."""
         return []
 
+    def get_page(self) -> Optional[Page]:
+        """Return the page that the person can open at any prompt."""
+        return None
+
     def restore(self, message: Message) -> None:
         """Apply a message of a saved game, in place of receiving or sending it."""
         if isinstance(message, Bet):
@@ -100,12 +105,13 @@ class HumanPlayer(BasePlayer[Any], Generic[V]):
     ) -> Optional[T]:
         """Return the person's parsed input, or None if they have quit."""
         view, value = self.view, None
+        arguments = self.seat, prompt, parse_input, get_help, self.get_page()
         if self.seat not in view.list_staked_seats():
-            return await view.read_value(self.seat, prompt, parse_input, get_help)
+            return await view.read_value(*arguments)
         # The bet stands, so Ctrl-C first settles the round as quitting does.
         with cancel_on_interrupt() as scope:
             if not view.is_interrupted:
-                value = await view.read_value(self.seat, prompt, parse_input, get_help)
+                value = await view.read_value(*arguments)
         if scope.cancel_called or view.is_interrupted:
             view.is_interrupted = True
             view.quit_seats.add(self.seat)
@@ -119,7 +125,7 @@ class HumanPlayer(BasePlayer[Any], Generic[V]):
             return await self.read_value(
                 form.build_prompt("Your bet:", {}),
                 partial(_parse_amount, form),
-                partial(form.build_help, "'all' bets your bankroll."),
+                form.build_help,
             )
         spare_cents = (request.funds or 0) - request.minimum
         if any(stake <= spare_cents for _, stake in request.side_bets):

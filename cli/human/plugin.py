@@ -22,6 +22,7 @@ from upcard.actors.game.defaults import find_message_type
 from upcard.actors.game.registry import get_game
 from upcard.cli.human.player import HumanPlayer
 from upcard.cli.human.prompts import (
+    YES_OR_NO,
     Prompt,
     build_help,
     match_choice,
@@ -137,7 +138,7 @@ def parse_field(text: str, hint: Any) -> Any:
     if choices := _get_choices(hint):
         return choices[match_choice(text, dict.fromkeys(choices, ()))]
     if hint is bool:
-        return match_choice(text, {"yes": ["y"], "no": ["n"]}) == "yes"
+        return match_choice(text, YES_OR_NO) == "yes"
     if hint is str:
         return text
     if hint == tuple[Card, ...]:

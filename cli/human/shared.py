@@ -19,8 +19,9 @@ from upcard.actors.runtime.tasks import open_nursery
 from upcard.cli.human.game import get_interface, list_introduction, run_game
 from upcard.cli.human.prompts import HELP_INPUTS, QUIT_INPUTS, Prompt, build_help
 from upcard.cli.human.training import Training
+from upcard.cli.human.view import format_net
 from upcard.cli.signals import install_signal_handler
-from upcard.cli.terminal import print_output, print_status, supports_full_screen
+from upcard.cli.terminal import print_output, print_status
 from upcard.cli.views.printing import print_table
 from upcard.cli.views.standings import build_client_table, format_client_ending
 from upcard.protocol import wire
@@ -38,7 +39,6 @@ from upcard.protocol.messages import (
     get_player_role,
     get_player_roles,
 )
-from upcard.protocol.money import format_dollars
 from upcard.protocol.terms import resolve_seed
 from upcard.protocol.trace import Line
 
@@ -46,8 +46,9 @@ from upcard.protocol.trace import Line
 LATE_INPUT_SECONDS = 1.0
 #: The longest wait for the standings after `Quit`.
 QUIT_SECONDS = 2.0
-#: Cards are animated only within these limits, since the table does not wait.
-MIN_ANIMATED_TURN_SECONDS, MAX_ANIMATED_BACKLOG = 10, 40
+#: Cards are animated only within these limits, since the table does not wait: a turn
+#: must last as long as dealing `MIN_TURN_CARDS`.
+MIN_TURN_CARDS, MAX_ANIMATED_BACKLOG = 40, 40
 
 IDLE_PROMPT = Prompt("", "", {})
 RESUME_PROMPT = Prompt("", "", {"Enter": "play"})
@@ -60,15 +61,18 @@ IDLE_HELP = build_help(
 class SharedGame:
     """One task reads the connection, one shows its messages, and one reads input."""
 
-    def __init__(self, client: Client, is_plain: bool, training: Training) -> None:
+    def __init__(
+        self, client: Client, is_plain: bool, training: Training, pace: Optional[float]
+    ) -> None:
         self.client, welcome = client, client.welcome
         self.seat, self._role = welcome.seat, get_player_role(welcome.seat)
         terms = client.terms.replace(seed=resolve_seed(None))
         interface = get_interface(terms.rules.game)
-        view_class = interface.load_view_class(not is_plain and supports_full_screen())
-        self.view = view_class(terms, [self.seat], _get_names(welcome), training)
+        view_class = interface.load_view_class(is_plain)
+        self.view = view_class(terms, [self.seat], _get_names(welcome), training, pace)
         self.account = self.view.accounts[self.seat]
         self.account.history = [welcome.funds]
+        self._earlier_round_count = welcome.rounds  # before a seat was reclaimed
         self.player = interface.player_class(self.view)
         self.player.take_seat(
             SeatAssignment(terms, welcome.table, self.seat, self._send_answer)
@@ -158,7 +162,7 @@ class SharedGame:
 
     async def _show_line(self, line: Line) -> None:
         self.view.is_animated = (
-            self.client.welcome.turn_timeout >= MIN_ANIMATED_TURN_SECONDS
+            self.client.welcome.turn_timeout >= MIN_TURN_CARDS * self.view.pace
             and self._inbox.statistics().current_buffer_used < MAX_ANIMATED_BACKLOG
         )
         self.view.observe_line(line)
@@ -167,9 +171,10 @@ class SharedGame:
     def _handle_reconnection(self, welcome: wire.Welcome) -> None:
         """The server now repeats the events of the open round."""
         text = "Reconnected."
-        if won := welcome.funds - self.account.bankroll:
+        won = welcome.funds - self.account.bankroll
+        if won or welcome.rounds > self._earlier_round_count + self.account.round_count:
             self.account.record_result(won)
-            text += f" Your last bet was settled: {format_dollars(won, signed=True)}."
+            text += f" Your last bet was settled: {format_net(won)}."
         self._has_open_bet, self._is_new_connection = False, True
         self.view.reset_table(_get_names(welcome))
         self.view.show_notice(text, "cyan")
@@ -214,6 +219,7 @@ class SharedGame:
             notice = "You leave when this round is settled. q again leaves now."
             view.show_notice(notice, "cyan")
         prompt = RESUME_PROMPT if is_dealt_out else IDLE_PROMPT
+        view.page = None
         text = await view.read_input(self.seat, prompt)
         if text is None:
             view.quit_seats.add(self.seat)
@@ -255,24 +261,28 @@ def _get_names(welcome: wire.Welcome) -> dict[int, str]:
     return {seat: name for seat, name in enumerate(welcome.names, 1) if name}
 
 
-def play_shared_game(invitation: str, name: str, is_plain: bool, coach: bool) -> None:
+def play_shared_game(
+    invitation: str, name: str, is_plain: bool, coach: bool, pace: Optional[float]
+) -> None:
     """Play as a person until the game ends, and print the summary and the standings."""
     client = Client(wire.Invitation.parse(invitation), name)
     try:
         trio.run(client.connect)
         with report_invalid_messages():
-            _run_connected_game(client, is_plain, coach)
+            _run_connected_game(client, is_plain, coach, pace)
     finally:
         trio.run(client.close)
 
 
-def _run_connected_game(client: Client, is_plain: bool, coach: bool) -> None:
+def _run_connected_game(
+    client: Client, is_plain: bool, coach: bool, pace: Optional[float]
+) -> None:
     welcome, terms = client.welcome, client.terms
     introduction = [(f"Welcome to table {welcome.table}, {welcome.name}.", "bold")]
     introduction += list_introduction(terms.replace(bankroll=welcome.funds), None)
     if coach and terms.rules.game != "blackjack":
         introduction.append(("--coach has no effect in this game.", "yellow"))
-    game = SharedGame(client, is_plain, Training(coach))
+    game = SharedGame(client, is_plain, Training(coach), pace)
     print_status(f"To reclaim your seat after a crash: upcard join {client.invitation}")
     try:
         run_game(

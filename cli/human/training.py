@@ -2,17 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING, NamedTuple, Optional, Union
+from typing import TYPE_CHECKING, Any, NamedTuple, Optional, Union
 
 from upcard.actors.strategy.bet_coach import BetCoach
 from upcard.actors.strategy.counting.counter import CardCounter, build_count_tables
 from upcard.actors.strategy.counting.ramp import Ramp
 from upcard.actors.strategy.counting.system import CountingSystem
-from upcard.cli.human.prompts import HelpLines, Prompt, StyledText, build_help
+from upcard.cli.human.prompts import HelpLines, Page, StyledText, build_help
+from upcard.cli.human.tray import DECK_SIZE, DiscardTray
 from upcard.protocol.blackjack.messages import Offer, Settled, Turn
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.cards import Card
@@ -22,20 +23,40 @@ from upcard.protocol.money import DOLLAR, format_dollars
 from upcard.protocol.terms import Terms
 
 if TYPE_CHECKING:
-    from upcard.actors.strategy.coach import Coach, DecisionContext
+    from upcard.actors.strategy.coach import Assessment, Coach, DecisionContext
 
 DecisionRequest = Union[Turn, Offer]
 
 #: The minimum and maximum number of rounds between questions on a hidden count.
 QUIZ_INTERVAL = (2, 5)
 
-QUIZ_QUESTION = "What is the running count?"
-QUIZ_PROMPT = Prompt(QUIZ_QUESTION, QUIZ_QUESTION, {}, accepts_number=True)
+#: A true count is accepted within this distance of the unrounded quotient.
+TRUE_COUNT_TOLERANCE = 0.25
+
+#: The inputs that select each move, besides its name. The first is its shortcut key.
+MOVE_ALIASES = {
+    "hit": ("h",),
+    "stand": ("s", "stick", "stay"),
+    "double": ("d",),
+    "split": ("p",),
+    "surrender": ("r",),
+}
+QUIT_DESCRIPTION = "any open bet is first stood on and settled"
+CHOICE_DESCRIPTIONS = {
+    "hit": "take a card",
+    "stand": "take no more cards",
+    "double": "double the bet, for exactly one more card",
+    "split": "play the pair as two hands, each for the bet",
+    "surrender": "give up, and keep half the bet",
+    "yes": "accept the offer",
+    "no": "decline the offer",
+}
 
 
 class Review(NamedTuple):
     text: str
     is_correct: bool
+    names_index: bool = False
 
 
 class TableCount:
@@ -46,18 +67,22 @@ class TableCount:
         self.counter = CardCounter(build_count_tables(system, decks))
         self.discards: list[Card] = []
         self.initial_count = system.get_initial_count(decks)
-        #: By seat, whether each answer to the quiz was correct.
-        self.quiz_results: dict[int, list[bool]] = defaultdict(list)
+        #: By seat and name of the count, whether each answer to the quiz was correct.
+        self.quiz_results: dict[tuple[int, str], list[bool]] = defaultdict(list)
         self._rounds_since_question = 0
 
     def apply_message(self, message: Message) -> None:
         if isinstance(message, Reshuffled):
-            self.counter.reset()
-            self.discards.clear()
+            self.set_discards(())
         elif isinstance(message, Settled):
             self.counter.add_cards(message.cards)
             self.discards += message.cards
             self._rounds_since_question += 1
+
+    def set_discards(self, cards: Sequence[Card]) -> None:
+        self.discards = list(cards)
+        self.counter.reset()
+        self.counter.add_cards(cards)
 
     def is_question_due(self, random: Random) -> bool:
         """Return whether to ask for the count now, and if so restart the interval."""
@@ -73,13 +98,33 @@ class TableCount:
         return build_help(
             f"Start at {self.initial_count} after a shuffle, and add each card's tag:",
             "  ".join(f"{key}:{tag:+g}" for key, tag in tags.items()),
+            "The true count is the running count over the decks not in the tray.",
         )
 
-    def review_count(self, seat: int, answer: float) -> Review:
-        expected = self.counter.get_running_count()
-        self.quiz_results[seat].append(is_correct := answer == expected)
+    def list_quiz_names(self) -> list[str]:
+        """Return the counts for which the quiz asks, in order."""
+        return ["running count", "true count"][: 1 + self.system.is_balanced]
+
+    def review_count(
+        self, seat: int, name: str, answer: float, tray: DiscardTray
+    ) -> Review:
+        """A true count may come from the exact decks or from the tray's estimate."""
+        running_count = expected = self.counter.get_running_count()
+        is_correct, reason = answer == expected, ""
+        if name == "true count":
+            tables, decks_left = self.counter.tables, tray.decks - tray.estimated_decks
+            expected = tables.convert_count(
+                round(running_count * tables.scale),
+                round(tray.estimated_decks * DECK_SIZE),
+            )
+            low, high = sorted([expected, self.counter.get_true_count()])
+            error = abs(answer - running_count / decks_left)
+            is_correct = low <= answer <= high or error <= TRUE_COUNT_TOLERANCE
+            expected = answer if is_correct else expected
+            reason = f": {running_count:+g} over {decks_left:g} decks left"
+        self.quiz_results[seat, name].append(is_correct)
         suffix = ", as you said" if is_correct else f", not {answer:+g}"
-        return Review(f"the running count is {expected:+g}{suffix}.", is_correct)
+        return Review(f"the {name} is {expected:+g}{suffix}{reason}.", is_correct)
 
     def format_counts(self, seen_cards: tuple[Card, ...]) -> str:
         text = f"Running count {self.counter.get_running_count(seen_cards):+g}"
@@ -123,7 +168,7 @@ class Training:
         return [(line, "dim") for line in lines]
 
     def format_hint(self) -> str:
-        hint = "At a move, ? shows the value of each choice."
+        hint = "At a move, c shows the chart, and ? the value of each choice."
         if not self.reviews_moves:
             hint += " Start with --coach to have every move reviewed."
         if self.count and self.count.is_hidden:
@@ -132,11 +177,18 @@ class Training:
 
 
 class SeatCoach:
-    """Reviews one person's bets and moves, and keeps their scores."""
+    """Reviews one person's bets and moves, and keeps their scores.
+
+    Its help, chart and review are about the person's most recent question.
+    """
 
     def __init__(self, training: Training, rules: Rules) -> None:
         self.training, self.count, self.rules = training, training.count, rules
         self.bet_coach = BetCoach(training.ramp) if training.ramp else None
+        self.chart_page = Page("chart", self._render_chart)
+        self._assessments: list["Assessment"] = []
+        #: The arguments of a `DecisionContext`, whose import is slow.
+        self._context_arguments: tuple[Any, ...] = ()
 
     @cached_property
     def move_coach(self) -> "Coach":
@@ -144,28 +196,54 @@ class SeatCoach:
 
         return Coach(self.rules, self.training.resolve_system)
 
+    def set_question(self, request: DecisionRequest, has_funds: bool) -> None:
+        """`has_funds` is whether the bankroll covers a second bet."""
+        self._context_arguments = request, has_funds
+        if count := self.count:
+            true_count = count.counter.get_true_count(request.seen)
+            self._context_arguments += tuple(count.discards), true_count
+
+    def _build_context(self) -> "DecisionContext":
+        from upcard.actors.strategy.coach import DecisionContext
+
+        return DecisionContext(*self._context_arguments)
+
     def list_scores(self, seat: int) -> list[str]:
-        """Return a summary line for each of the moves, bets and counts reviewed."""
-        lines = []
-        if self.training.reviews_moves and (total := self.move_coach.decision_count):
-            score = _format_score(
-                total - self.move_coach.mistake_count, total, "decisions"
-            )
-            cost = _format_cost(self.move_coach.total_cost_cents)
-            lines.append(f"{score} The expected cost of the mistakes was {cost}.")
+        """Return the summary of the moves, bets and counts reviewed."""
+        lines = list_decision_scores(self._assessments)
         if self.bet_coach and (total := self.bet_coach.bet_count):
             lines.append(_format_score(self.bet_coach.correct_count, total, "bets"))
-        if self.count and (results := self.count.quiz_results[seat]):
-            lines.append(_format_score(sum(results), len(results), "counts"))
+        for name in self.count.list_quiz_names() if self.count else ():
+            if results := self.count and self.count.quiz_results[seat, name]:
+                lines.append(_format_score(sum(results), len(results), f"{name}s"))
         return lines
 
-    def compute_values(
-        self, request: DecisionRequest, has_funds: bool
-    ) -> dict[str, float]:
-        """Return each choice's expected value. `has_funds` covers a second bet."""
-        return self.move_coach.compute_response_values(
-            self._build_context(request, has_funds)
-        )
+    def build_help(self) -> HelpLines:
+        source = "the unseen cards" if self.count else "a fresh shoe"
+        lines = [[(f"Exact value of each choice per $1 bet, from {source}:", "dim")]]
+        values = self.move_coach.compute_response_values(self._build_context())
+        for choice, value in values.items():
+            key = MOVE_ALIASES[choice][0] if choice in MOVE_ALIASES else choice[0]
+            description = CHOICE_DESCRIPTIONS[choice], "dim"
+            lines.append([(f"{key}  {choice:<10}{value:+.4f}  ", ""), description])
+        return [*lines, [("c  chart   q  quit    ", ""), (QUIT_DESCRIPTION, "dim")]]
+
+    def _render_chart(self, width: int) -> HelpLines:
+        from upcard.cli.human.chart import MARK, render_chart  # slow, like the coach
+
+        coach, keys, true_count, caption = self.move_coach, [], 0, ""
+        if self._context_arguments:
+            context = self._build_context()
+            keys, true_count = coach.list_cell_keys(context), context.true_count
+            caption = f"{MARK} Your hand: {coach.format_cell(context)}. " * bool(keys)
+            if not keys:
+                caption = f"Insurance: {coach.get_chart_response(context)}. "
+        elif self.count:
+            true_count = self.count.counter.get_true_count()
+        condition = self.count.format_condition(true_count) if self.count else ""
+        caption += f"The chart{condition}." if condition else "Basic strategy."
+        chart = coach.get_chart(true_count)
+        return render_chart(chart, self.rules, keys, caption, width)
 
     def review_bet(self, request: BetRequest, cents: int) -> Optional[Review]:
         if not (self.bet_coach and self.count):
@@ -180,33 +258,62 @@ class SeatCoach:
         )
         return Review(text, False)
 
-    def review_choice(
-        self, request: DecisionRequest, has_funds: bool, choice: str, bet_cents: int
-    ) -> Review:
-        context = self._build_context(request, has_funds)
-        advice = self.move_coach.review_decision(context, choice, bet_cents)
-        action = advice.correct_response if advice else choice
-        if isinstance(request, Offer):
-            action = f"{'take' if action == 'yes' else 'decline'} {request.offer}"
-        if not advice:
-            text = f"it was correct to {action} on {request.hand.total_text}."
-            return Review(text, True)
-        if self.count:
-            action += self.count.format_condition(context.true_count)
-        unit_cost = f"{advice.cost_cents / bet_cents:.4f} per $1"
-        reason = f"by {_format_cost(advice.cost_cents)} on average ({unit_cost})"
-        text = f"on {request.hand.total_text} it was better to {action}, {reason}."
-        return Review(text, False)
+    def review_choice(self, choice: str, bet_cents: int) -> Review:
+        context = self._build_context()
+        assessment = self.move_coach.assess_decision(context, choice, bet_cents)
+        self._assessments.append(assessment)
+        return self.format_review(assessment, bet_cents)
 
-    def _build_context(
-        self, request: DecisionRequest, has_funds: bool
-    ) -> "DecisionContext":
-        from upcard.actors.strategy.coach import DecisionContext
+    def format_review(self, assessment: "Assessment", bet_cents: int) -> Review:
+        action = _format_action(assessment, assessment.correct_response)
+        cell = "" if assessment.offer == "insurance" else f"on {assessment.cell} "
+        if self.count and (assessment.index or not assessment.is_correct):
+            action += self.count.format_condition(self._build_context().true_count)
+        if assessment.is_correct:
+            text = f"{cell}it was correct to {action}."
+        elif cents := assessment.cost_cents:
+            unit_cost = f" ({cents / bet_cents:.4f} per $1)" * (bet_cents != DOLLAR)
+            reason = f"by {_format_cost(cents)} on average{unit_cost}"
+            text = f"{cell}it was better to {action}, {reason}."
+        else:
+            text = f"{cell}the play is to {action}, though it is close."
+        if index := assessment.index:
+            above = _format_action(assessment, index.at_or_above)
+            text += f" The index is {index.count:+}: {above} at {index.count:+} or more"
+            text += "." if assessment.offer else f", else {index.below}."
+        return Review(text, assessment.is_correct, bool(index))
 
-        if not self.count:
-            return DecisionContext(request, has_funds)
-        true_count = self.count.counter.get_true_count(request.seen)
-        return DecisionContext(request, has_funds, self.count.discards, true_count)
+
+def list_decision_scores(
+    assessments: Sequence["Assessment"], bet_clause: str = ""
+) -> list[str]:
+    """Return the score of `assessments`, and a line for each distinct mistake."""
+    if not assessments:
+        return []
+    from upcard.actors.strategy.coach import group_mistakes
+
+    correct_count = sum(each.is_correct for each in assessments)
+    score = _format_score(correct_count, len(assessments), "decisions")
+    if not (mistakes := group_mistakes(assessments)):
+        return [score]
+    total = _format_cost(sum(each.cost_cents for each in mistakes))
+    lines = [
+        f"{score} The expected cost of the mistakes was {total}{bet_clause}.",
+        "Mistakes, costliest first:",
+    ]
+    for each in mistakes:
+        text = f"{each.cell}: {_format_action(each, each.correct_response)}"
+        text += "" if each.offer else f", not {each.response}"
+        text += f" (index {each.index.count:+})" if each.index else ""
+        text += f", {each.times} times" * (each.times > 1)
+        lines.append(f"{_format_cost(each.cost_cents):>10}  {text}")
+    return lines
+
+
+def _format_action(assessment: "Assessment", response: str) -> str:
+    if not assessment.offer:
+        return response
+    return f"{'take' if response == 'yes' else 'decline'} {assessment.offer}"
 
 
 def parse_count(text: str) -> float:

@@ -3,6 +3,7 @@
 A view knows the game only from its `Terms` and the table's public lines.
 """
 
+import sys
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -21,18 +22,14 @@ from upcard.cli.human.prompts import (
     HELP_INPUTS,
     QUIT_INPUTS,
     HelpLines,
+    Page,
     Prompt,
     StyledText,
     render_invalid_input,
 )
 from upcard.cli.human.seating import Seating
-from upcard.cli.human.training import (
-    QUIZ_PROMPT,
-    DecisionRequest,
-    Review,
-    Training,
-    parse_count,
-)
+from upcard.cli.human.training import DecisionRequest, Review, Training, parse_count
+from upcard.cli.human.tray import DiscardTray
 from upcard.protocol.bac import messages as bac
 from upcard.protocol.bac.rules import BANKER, PUSH, SIDES, SUPER_6_PAYS
 from upcard.protocol.bac.rules import Rules as BacRules
@@ -59,11 +56,15 @@ from upcard.protocol.trace import Line
 
 T = TypeVar("T")
 
+DEFAULT_PACE_SECONDS = 0.25
 OUTCOME_PREFIXES = {"natural": "Blackjack! ", "push": "Push. "}
 
 
 class View(ABC):
-    """Shows the table to the people in `seats`. `names` replace seat numbers."""
+    """Shows the table to the people in `seats`. `names` replace seat numbers.
+
+    `pace` is the seconds for each card. By default it is 0 unless output is a terminal.
+    """
 
     def __init__(
         self,
@@ -71,10 +72,13 @@ class View(ABC):
         seats: Sequence[int],
         names: Mapping[int, str] = {},
         training: Training = Training(),
+        pace: Optional[float] = None,
     ) -> None:
+        default_pace = DEFAULT_PACE_SECONDS if sys.stdout.isatty() else 0
+        self.pace = default_pace if pace is None else pace
         self.terms, self.training = terms, training
         self.rules: Any = terms.rules
-        self.round = Round(terms)
+        self.round, self.tray = Round(terms), DiscardTray(terms.rules)
         self.accounts = {seat: Account(terms) for seat in sorted(seats)}
         self.seating = Seating(self.round, self.accounts, names)
         self.get_label = self.seating.get_label
@@ -82,11 +86,17 @@ class View(ABC):
         #: Held by the Player that is showing lines or reading input.
         self.lock = trio.StrictFIFOLock()
         self.quit_seats: set[int] = set()
+        #: What the person can open at the current prompt, besides the help.
+        self.page: Optional[Page] = None
         self.has_started = self.is_interrupted = False
         self._pending_lines: deque[Line] = deque()
         roles = get_player_roles(terms.rules.seats)
         self._seat_numbers = {role: seat for seat, role in enumerate(roles, 1)}
         self._table_round_number = 1
+
+    @property
+    def has_one_person(self) -> bool:
+        return len(self.accounts) == 1
 
     @property
     def round_count(self) -> int:
@@ -110,7 +120,12 @@ class View(ABC):
 
     def get_prefix(self, seat: int) -> str:
         """Return the text that identifies `seat` if several people play."""
-        return f"{self.get_label(seat)}: " if len(self.accounts) > 1 else ""
+        return "" if self.has_one_person else f"{self.get_label(seat)}: "
+
+    def render_outcome(self, result: Settled, outcome: str) -> list[StyledText]:
+        """Return `outcome`, and the winnings if only one person plays."""
+        winnings = render_winnings(result.scores[min(self.accounts) - 1])
+        return [(outcome, "bold"), winnings][: 1 + self.has_one_person]
 
     def list_solvent_seats(self) -> list[int]:
         """Return the seats of the people who can cover the minimum bet."""
@@ -146,6 +161,7 @@ class View(ABC):
     def reset_table(self, names: Mapping[int, str]) -> None:
         """Forget the round and the seats, after a reconnection."""
         self.round.reset()
+        self.tray.card_count = None
         self.seating.names, self.seating.departures = dict(names), {}
         self.seating.is_connected = True
 
@@ -153,6 +169,8 @@ class View(ABC):
         """Update the state with no output. Returns any message to the first person."""
         self.has_started, message = True, line.message
         self.round.apply_line(line)
+        if TABLE in (line.sender, line.receiver):
+            self.tray.apply_message(message)
         receiver = get_player_role(min(self.accounts))
         if seat := self._seat_numbers.get(line.sender):
             self.seating.apply_message(seat, message)
@@ -207,17 +225,21 @@ class View(ABC):
         prompt: Prompt,
         parse_input: Callable[[str], T],
         get_help: Callable[[], HelpLines],
+        page: Optional[Page] = None,
     ) -> Optional[T]:
         """Prompt until `parse_input` raises no `InputError`, and return its result.
 
         Returns None once the person in `seat` has quit or the input has ended.
         """
+        self.page = page
         while seat not in self.quit_seats:
             text = await self.read_input(seat, prompt)
             if text is None or text.lower() in QUIT_INPUTS:
                 self.quit_seats.add(seat)
             elif text.lower() in HELP_INPUTS:
                 self.show_help(get_help())
+            elif page and text.lower() in (page.word, page.word[0]):
+                self.show_help(page.render(self.get_page_width()))
             else:
                 try:
                     if text.lower() == BACK and BACK not in prompt.shortcuts.values():
@@ -250,6 +272,10 @@ class View(ABC):
     @abstractmethod
     def show_help(self, lines: HelpLines) -> None:
         """Show the response to `?`."""
+
+    @abstractmethod
+    def get_page_width(self) -> int:
+        """Return the columns that `show_help` has."""
 
     @abstractmethod
     async def show_result(self, result: Any) -> None:
@@ -296,6 +322,9 @@ class BlackjackView(View):
     def show_review(self, seat: int, review: Review, is_optional: bool) -> None:
         """Show the coach's `review`. A view without a panel omits an optional one."""
 
+    def show_tray(self) -> None:
+        """Show the discard tray, unless it is always visible."""
+
     def show_count(self, seen_cards: tuple[Card, ...]) -> None:
         if (count := self.training.count) and not count.is_hidden:
             self.show_count_text(count.format_counts(seen_cards))
@@ -303,14 +332,18 @@ class BlackjackView(View):
     async def ask_count(self, random: Random) -> None:
         """If a question on the count is due, ask the person who has had fewest."""
         if (count := self.training.count) and count.is_question_due(random):
-            seats, results = self.list_solvent_seats(), count.quiz_results
-            seat = min(seats, key=lambda each: len(results[each]))
-            answer = await self.read_value(
-                seat, QUIZ_PROMPT, parse_count, count.build_quiz_help
-            )
-            if answer is not None:
-                review = count.review_count(seat, answer)
-                self.show_review(seat, review, is_optional=False)
+            names, results = count.list_quiz_names(), count.quiz_results
+            seats = self.list_solvent_seats()
+            seat = min(seats, key=lambda each: len(results[each, names[0]]))
+            for name in names:
+                title = f"What is the {name}?"
+                prompt = Prompt(title, title, {}, accepts_number=True)
+                answer = await self.read_value(
+                    seat, prompt, parse_count, count.build_quiz_help
+                )
+                if answer is not None:
+                    review = count.review_count(seat, name, answer, self.tray)
+                    self.show_review(seat, review, is_optional=False)
 
     def list_dealer_cards(self, request: DecisionRequest) -> list[Optional[Card]]:
         """Return the upcard, and None for a hole card."""
@@ -358,6 +391,10 @@ def format_amount(cents: int, signed: bool = False) -> str:
     return format_dollars(cents, signed).removesuffix(".00")
 
 
+def format_net(cents: int) -> str:
+    return format_dollars(cents, signed=True) if cents else "push"
+
+
 def render_winnings(score: Score) -> StyledText:
     if score == ABSENT:
         return "You had no bet.", "dim"
@@ -384,9 +421,9 @@ def format_blackjack_outcome(score: Score) -> str:
 def format_bac_outcome(result: bac.Settled, rules: BacRules) -> str:
     winner, banker = result.winner, result.banker
     if winner == BANKER and rules.banker_exception != "none":
-        outcome = rules.settle_bet(BANKER, 0, winner, banker.value, len(banker.cards))[
-            0
-        ]
+        outcome, _ = rules.settle_bet(
+            BANKER, 0, winner, banker.value, len(banker.cards)
+        )
         if outcome == PUSH:
             return "Banker wins with a three-card 7: its bets push. "
         if rules.banker_exception == "super-6" and banker.value == 6:

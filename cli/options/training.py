@@ -24,9 +24,10 @@ from upcard.cli.options.declaration import (
     is_option_given,
 )
 from upcard.protocol.errors import InputError
-from upcard.protocol.money import MAX_MONEY
 from upcard.protocol.parsing import parameter_context
 from upcard.protocol.terms import Terms
+
+COACH_OPTION = declare_flag("--coach", "Report the expected cost of each mistake.")
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,12 @@ class TrainingOptions:
     """Unparsed option values. `method` has the given counting options, by parameter."""
 
     coach: bool
+    drill: bool
     count: Optional[str]
     ramp: Optional[Ramp]
     hide_count: bool
     indices: Optional[str]
     method: dict[str, Any]
-
-    def adjust_terms(self, terms: Terms) -> Terms:
-        """With a ramp, a fixed bet becomes the minimum bet and the ramp's unit."""
-        return terms if self.ramp is None else terms.replace(max_bet=MAX_MONEY)
 
     def build_training(self, terms: Terms) -> Training:
         rules: Any = terms.rules
@@ -52,6 +50,8 @@ class TrainingOptions:
         system = configure_counting_system(*arguments, **self.method)
         ramp = None
         if self.ramp is not None:
+            if terms.min_bet == terms.max_bet:
+                raise InputError("requires a choice of bets", "ramp")
             with parameter_context("ramp"):
                 ramp = validate_ramp(self.ramp, terms.min_bet)
         elif self.coach and terms.min_bet < terms.max_bet:
@@ -65,29 +65,34 @@ class TrainingOptions:
 
 
 def _validate_training_options(
-    coach: bool = declare_flag("--coach", "Report the expected cost of each mistake."),
+    coach: bool = COACH_OPTION,
+    drill: bool = declare_flag(
+        "--drill", "Deal the hands worth practising, or with --count, the indices."
+    ),
     count: Optional[str] = COUNT_OPTION,
     ramp: Optional[str] = declare_option(
         None,
         "--ramp",
         "STEPS",
-        "Review bets against these units by count: 1:1,2:2,3:4. The unit is --bet, "
-        "or $1.  [default with --coach: 1 to 8 units]",
+        "Review bets against these units by count: 1:1,2:2,3:4. The unit is the "
+        "minimum bet.  [default with --coach: 1 to 8 units]",
     ),
     hide_count: bool = declare_flag(
-        "--hide-count", "Hide the count, and ask for it every few rounds."
+        "--hide-count", "Hide the counts, and ask for them every few rounds."
     ),
     indices: Optional[str] = INDICES_OPTION,
     keywords: Keywords = COUNT_METHOD_OPTIONS,
 ) -> TrainingOptions:
-    if indices is not None and not (count and coach):
+    if indices is not None and not (count and (coach or drill)):
         raise InputError("requires `count` and `coach`", "indices")
     if count is None:
         for name in filter(is_option_given, ["hide_count", "ramp", *keywords]):
             raise InputError("requires `count`", name)
     with parameter_context("ramp"):
         parsed_ramp = None if ramp is None else Ramp.parse(ramp)
-    return TrainingOptions(coach, count, parsed_ramp, hide_count, indices, keywords)
+    return TrainingOptions(
+        coach, drill, count, parsed_ramp, hide_count, indices, keywords
+    )
 
 
 TRAINING_OPTIONS = declare_group(_validate_training_options, "Coaching")

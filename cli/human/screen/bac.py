@@ -1,52 +1,44 @@
-"""The full-screen Bac table, with its scoreboards: the bead plate and the big road."""
+"""The full-screen Bac table, with its scoreboards."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Optional
+from typing import Any, Optional
 
+from upcard.cli.human.roads import BOARD_HEIGHT, render_roads
 from upcard.cli.human.screen.base import (
     TABLE_HIGHLIGHT,
     TABLE_TEXT,
     Alternatives,
     ScreenView,
-    draw_heading,
     render_net,
 )
 from upcard.cli.human.screen.canvas import Canvas, Region
-from upcard.cli.human.screen.cards import LARGE, draw_cards
-from upcard.cli.human.view import (
-    BacView,
-    format_bac_outcome,
-    iterate_bac_cards,
-    render_winnings,
+from upcard.cli.human.screen.cards import (
+    HUGE,
+    LARGE,
+    RANK_AND_SUIT,
+    CardSize,
+    draw_cards,
+    select_card_size,
 )
+from upcard.cli.human.view import BacView, format_bac_outcome, iterate_bac_cards
 from upcard.protocol.bac.messages import Settled
-from upcard.protocol.bac.rules import BANKER, SIDES, SUPER_6_PAYS, TIE
+from upcard.protocol.bac.rules import BANKER, SUPER_6_PAYS, TIE
 from upcard.protocol.cards import Card
 from upcard.protocol.money import format_dollars
 
-MAX_TABLE_WIDTH = 90
-ROW_COUNT = 6
+MAX_TABLE_WIDTH = 130
+#: The rows for a hand's title, its value and the payouts.
+CAPTION_HEIGHT = 3
 EXCEPTIONS = {"ez": "3-card 7 push", "super-6": f"{SUPER_6_PAYS} on a 6"}
-SIDE_COLORS = {"player": "dodger_blue1", "banker": "red1", "tie": "green3"}
-
-
-class Marker(NamedTuple):
-    winner: str
-    has_tie: bool = False
-
-
-#: Markers by (column, row).
-Grid = dict[tuple[int, int], Marker]
 
 
 class BacScreen(ScreenView, BacView):
     _result: Optional[Settled]
-    title = "Bac"
-    min_panel_height = ROW_COUNT + 1
+    min_panel_height = BOARD_HEIGHT
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         rules = self.rules
+        self.title = "Baccarat" if rules.third_cards else "Bac"
         #: The rows for each seat's name, bet, result and status, unless there is one.
         self._label_height = 4 if rules.seats > 1 or self.terms.is_shared else 0
         self._payouts = {
@@ -64,17 +56,21 @@ class BacScreen(ScreenView, BacView):
             self._cards[side].append(card)
             self.status = [(f"{side.title()} gets the {card.full_name}.", "")]
             await self.show_deal_step()
-        outcome = format_bac_outcome(result, self.rules), "bold"
-        self.status = [outcome]
-        if len(self.accounts) == 1:
-            self.status.append(render_winnings(result.scores[min(self.accounts) - 1]))
+        self.status = self.render_outcome(
+            result, format_bac_outcome(result, self.rules)
+        )
         self.is_dealing = False
 
     def get_min_table_height(self) -> int:
-        # Side bets take the blank row below the payouts.
-        return (
-            LARGE.height + 4 + max(self._label_height, 1) - bool(self.terms.side_bets)
-        )
+        """The cards shrink, so that side bets never displace the scoreboards."""
+        return self._measure_table(RANK_AND_SUIT.height)
+
+    def _measure_table(self, card_height: int) -> int:
+        return card_height + CAPTION_HEIGHT + max(self._label_height, 1)
+
+    def get_panel_height(self, body_height: int) -> int:
+        spare_height = body_height - self._measure_table(LARGE.height)
+        return BOARD_HEIGHT * (2 if spare_height >= 2 * BOARD_HEIGHT else 1)
 
     def clear_table(self) -> None:
         super().clear_table()
@@ -89,16 +85,20 @@ class BacScreen(ScreenView, BacView):
         return [bets, [[] if self.is_dealing else [net]]]
 
     def draw_table(self, canvas: Canvas, region: Region) -> None:
-        height = self.get_min_table_height() + 1
-        table = region.center(MAX_TABLE_WIDTH, height)
+        card_height = region.height - self._measure_table(0)
+        if card_height < HUGE.height + 2:  # it would leave no margin
+            card_height = min(card_height, LARGE.height)
+        size = select_card_size(region._replace(height=card_height), 3)
+        width = MAX_TABLE_WIDTH if size == HUGE else MAX_TABLE_WIDTH * 2 // 3
+        table = region.center(width, self._measure_table(size.height) + 2)
+        table, labels = table.split_top(table.height - self._label_height)
         if self._label_height:
-            table, labels = table.split_top(table.height - self._label_height)
             self.draw_seat_labels(canvas, labels)
-        hands, bets = table.split_top(max(table.height - 2, LARGE.height + 2))
+        hands, bets = table.split_top(max(table.height - 2, size.height + 2))
         result = self._result
         if result:
             for side, cell in zip(self._cards, hands.divide(2)):
-                self._draw_hand(canvas, cell, side, result)
+                self._draw_hand(canvas, cell, size, side, result)
         else:
             self.draw_introduction(canvas, region.split_top(bets.top - region.top)[0])
         for (side, payout), cell in zip(self._payouts.items(), bets.divide(3)):
@@ -111,74 +111,19 @@ class BacScreen(ScreenView, BacView):
                 canvas.write_centered(cell.get_row(1), (text, TABLE_HIGHLIGHT))
 
     def _draw_hand(
-        self, canvas: Canvas, region: Region, side: str, result: Settled
+        self, canvas: Canvas, region: Region, size: CardSize, side: str, result: Settled
     ) -> None:
         is_winner = result.winner == side and not self.is_dealing
         style = TABLE_HIGHLIGHT if is_winner else "bold bright_white"
         canvas.write_centered(region.get_row(0), (side.upper(), style))
         if cards := self._cards[side]:
-            draw_cards(canvas, region.split_top(1)[1], cards, LARGE)
+            draw_cards(canvas, region.split_top(1)[1], cards, size)
         hand = result.player if side == "player" else result.banker
         if len(cards) == len(hand.cards):
             text = f"value {hand.value}{', wins' * is_winner}"
-            canvas.write_centered(region.get_row(LARGE.height + 1), (text, style))
+            canvas.write_centered(region.get_row(size.height + 1), (text, style))
 
     def draw_game_panel(self, canvas: Canvas, region: Region) -> None:
-        if region.height < self.min_panel_height:  # side bets have taken its rows
-            return
         winners = self.winners[:-1] if self.is_dealing else self.winners
-        left, right = region.split_left(region.width * 2 // 5 + 1)
-        content = draw_heading(canvas, left, "Bead plate")
-        draw_grid(canvas, content, build_bead_plate(winners))
-        winners = winners[self.shoe_start_index :]
-        totals = " ".join(f"{side[0].upper()}:{winners.count(side)}" for side in SIDES)
-        content = draw_heading(canvas, right, f"Big road  {totals}")
-        draw_grid(canvas, content, build_big_road(winners))
-
-
-def build_bead_plate(winners: Sequence[str]) -> Grid:
-    """Return every round in order, in column-major order."""
-    return {divmod(i, ROW_COUNT): Marker(winner) for i, winner in enumerate(winners)}
-
-
-def build_big_road(winners: Sequence[str]) -> Grid:
-    """Return a column for each streak. A streak that cannot descend turns right.
-
-    A tie marks the previous win. An opening tie marks the first win, once there is one.
-    """
-    grid: Grid = {}
-    start_column, column, row = -1, 0, 0
-    for winner in winners:
-        previous = grid.get((column, row))
-        if winner == TIE:
-            if previous:
-                grid[column, row] = Marker(previous.winner, has_tie=True)
-            continue
-        if not previous or previous.winner != winner:
-            start_column += 1
-            while (start_column, 0) in grid:
-                start_column += 1
-            column, row = start_column, 0
-        elif column > start_column or row + 1 == ROW_COUNT or (column, row + 1) in grid:
-            column += 1
-        else:
-            row += 1
-        grid[column, row] = Marker(winner, has_tie=not previous and winners[0] == TIE)
-    return grid or build_bead_plate(winners[:1])
-
-
-def draw_grid(canvas: Canvas, region: Region, grid: Grid) -> None:
-    """Draw as many of the last columns of `grid` as fit, two cells for each."""
-    column_count = region.width // 2
-    last_column = max((column for column, _ in grid), default=0)
-    first_column = max(0, last_column + 1 - column_count)
-    for row in range(ROW_COUNT):
-        parts = []
-        for column in range(first_column, first_column + column_count):
-            if marker := grid.get((column, row)):
-                style = f"bold {SIDE_COLORS[marker.winner]}"
-                parts.append((marker.winner[0].upper(), style))
-                parts.append(("/" if marker.has_tie else " ", SIDE_COLORS[TIE]))
-            else:
-                parts.append(("· ", "dim"))
-        canvas.write(region.get_row(row), *parts)
+        roads = render_roads(winners, self.shoe_start_index, region.width)
+        canvas.write_lines(region, roads)

@@ -26,7 +26,7 @@ WIN_STYLE, LOSS_STYLE = "bold bright_green", "bold light_salmon1"
 #: One row of text in several lengths, the longest first.
 Alternatives = list[list[StyledText]]
 
-CARD_DELAY_SECONDS = 0.3
+DEAL_POLL_SECONDS = 0.03
 URGENT_SECONDS = 5
 NUMBER_CHARACTERS = frozenset("0123456789.,$+-")
 MAX_NUMBER_LENGTH = 20
@@ -36,6 +36,7 @@ MIN_PANEL_HEIGHT, MIN_MESSAGE_PANEL_HEIGHT = 3, 6
 #: Longer help hides the cards, unless the screen has rows for both.
 MAX_COMPACT_HELP_HEIGHT = 7
 BAR_CHARACTERS = " ▁▂▃▄▅▆▇█"
+BAR_STEPS = len(BAR_CHARACTERS) - 1
 
 
 class ScreenView(View):
@@ -64,8 +65,8 @@ class ScreenView(View):
         self.round_number = 0
         self._notice: Optional[StyledText] = None
         self._help_lines: HelpLines = ()
-        self._typed_text = ""
-        self._message_log = MessageLog()
+        self._typed_text = self._help_key = ""
+        self.message_log = MessageLog()
         self.shows_messages, self._scroll_offset = False, 0
 
     @abstractmethod
@@ -84,6 +85,13 @@ class ScreenView(View):
     def list_bet_rows(self, seat: int) -> list[Alternatives]:
         """Return the rows below the name of `seat`, which is one of `shown_seats`."""
 
+    def get_panel_height(self, body_height: int) -> int:
+        """Return the rows of the panels, given those that they share with the table."""
+        return max(self.min_panel_height, min(body_height // 4, 10))
+
+    def get_page_width(self) -> int:
+        return self.display.width - 2
+
     def clear_table(self) -> None:
         """Remove the cards and the outcome of the round on the screen."""
         self.shown_seats, self.status, self.round_number = {}, [], 0
@@ -98,11 +106,11 @@ class ScreenView(View):
 
     def observe_line(self, line: Line) -> None:
         super().observe_line(line)
-        self._message_log.add_line(line)
+        self.message_log.add_line(line)
 
     def restore_line(self, line: Line) -> None:
         super().restore_line(line)
-        self._message_log.add_line(line)
+        self.message_log.add_line(line)
 
     def show_notice(self, text: str, style: str) -> None:
         self._notice = text, style
@@ -146,10 +154,14 @@ class ScreenView(View):
         return text
 
     async def show_deal_step(self) -> None:
-        """Draw one step of an animation, unless the user has already typed ahead."""
-        if self.is_animated and not self.display.keyboard.pending_keys:
+        """Draw one step of an animation. A key ends it, and is kept as input."""
+        keyboard = self.display.keyboard
+        if self.is_animated and self.pace and not keyboard.pending_keys:
             self.display.refresh()
-            await trio.sleep(CARD_DELAY_SECONDS)
+            with trio.move_on_after(self.pace):
+                if self.terms.is_shared:  # where another task reads the keys
+                    await trio.sleep_forever()
+                await keyboard.wait_for_key()
 
     def get_visible_history(self, seat: int) -> list[int]:
         history = self.accounts[seat].history
@@ -165,22 +177,30 @@ class ScreenView(View):
                 self.shows_messages, self._scroll_offset = not self.shows_messages, 0
             elif key in ("Up", "Down"):
                 self._scroll_offset += 1 if key == "Up" else -1
-            elif had_help and key in ("?", "Esc"):
+            elif had_help and key in ("Esc", self._help_key):
                 continue
-            elif key == "?" and self.active_seat:
+            elif key in self._get_help_keys():
+                self._help_key = key
                 return key
             elif prompt.accepts_number:
                 if (text := self._edit_number(prompt, key)) is not None:
                     return text
             elif key in prompt.shortcuts:
                 return prompt.shortcuts[key]
+            elif key in prompt.unlisted_keys:
+                return key
             elif self.is_dealing:  # typed ahead, for the next bet
                 self.display.keyboard.pending_keys.appendleft(key)
                 while self.is_dealing:
-                    await trio.sleep(CARD_DELAY_SECONDS / 10)
+                    await trio.sleep(DEAL_POLL_SECONDS)
             else:
                 self._notice = "Press one of the keys below.", "yellow"
         return key
+
+    def _get_help_keys(self) -> dict[str, str]:
+        """Return the label of each key that opens the help or the page."""
+        keys = {self.page.word[0]: self.page.word} if self.page else {}
+        return keys | {"?": "help"} if self.active_seat else {}
 
     def _edit_number(self, prompt: Prompt, key: str) -> Optional[str]:
         """Apply `key` to the text field, and return the input if it is complete."""
@@ -207,15 +227,14 @@ class ScreenView(View):
         self._draw_header(canvas, header)
         side_rows = [] if self._help_lines else self._list_side_bet_rows(body.width)
         body, side_bets = body.split_top(body.height - len(side_rows))
-        for index, row in enumerate(side_rows):
-            canvas.write(side_bets.get_row(index), *row)
-        panel_height = max(self.min_panel_height, min(body.height // 4, 10))
+        canvas.write_lines(side_bets, side_rows)
+        panel_height = self.get_panel_height(body.height)
         extra_height = body.height - self.get_min_table_height()
         if side_rows:
             panel_height = max(0, min(panel_height, extra_height))
         message_height = 0
         if self._help_lines:
-            panel_height = max(panel_height, len(self._help_lines))
+            panel_height = min(max(panel_height, len(self._help_lines)), body.height)
         elif self.shows_messages:
             message_height = min(extra_height - panel_height, body.height // 3)
             if message_height < MIN_MESSAGE_PANEL_HEIGHT:
@@ -289,7 +308,7 @@ class ScreenView(View):
         style = TABLE_HIGHLIGHT if is_active else style
         name = truncate_cells(self.get_label(seat), region.width)
         rows = [[[(name, style)]]]
-        if is_person and len(self.accounts) > 1:
+        if is_person and not self.has_one_person:
             bankroll = format_amount(self.get_visible_history(seat)[-1])
             rows[0].insert(0, [(f"{name} ({bankroll})", style)])
         if self.shown_seats:
@@ -310,10 +329,13 @@ class ScreenView(View):
         for seat, column in zip(seats, region.divide(len(seats))):
             self.draw_seat_label(canvas, column._replace(width=column.width - 1), seat)
 
+    def format_position(self) -> str:
+        return f"Round {self.round_number or self.open_round_number}"
+
     def _draw_header(self, canvas: Canvas, region: Region) -> None:
         canvas.fill(region, "reverse")
-        label = f"Round {self.round_number or self.open_round_number} ", "bold reverse"
-        name = self.seating.names.get(min(self.accounts))
+        label = f"{self.format_position()} ", "bold reverse"
+        name = self.seating.names.get(min(self.accounts)) if self.has_one_person else ""
         title, right = region.split_left(region.width - measure_text([label]) - 1)
         canvas.write(
             title, (f" {self.title}{f': {name}' if name else ''}", "bold reverse")
@@ -322,26 +344,28 @@ class ScreenView(View):
 
     def _draw_panels(self, canvas: Canvas, region: Region) -> None:
         left, right = region.split_left(max(BANKROLL_PANEL_WIDTH, region.width // 3))
-        seat = self.active_seat or min(self.accounts)
-        content = draw_heading(canvas, left, f"{self.get_prefix(seat)}Bankroll")
-        _draw_bankroll(canvas, content, self.get_visible_history(seat))
+        self.draw_score_panel(canvas, left)
         self.draw_game_panel(canvas, right)
 
+    def draw_score_panel(self, canvas: Canvas, region: Region) -> None:
+        seat = self.active_seat or min(self.accounts)
+        content = draw_heading(canvas, region, f"{self.get_prefix(seat)}Bankroll")
+        _draw_bankroll(canvas, content, self.get_visible_history(seat))
+
     def _draw_help(self, canvas: Canvas, region: Region) -> None:
-        if region.height > len(self._help_lines):
+        if region.height > len(self._help_lines) and self._help_key == "?":
             region = draw_heading(canvas, region, "Help")
         else:
             region = region.split_left(1)[1]
-        for index, line in enumerate(self._help_lines):
-            canvas.write(region.get_row(index), *line)
+        canvas.write_lines(region, self._help_lines)
 
     def _draw_messages(self, canvas: Canvas, region: Region) -> None:
         content = draw_heading(canvas, region, "Messages (Up and Down scroll)")
-        max_offset = max(0, len(self._message_log) - content.height)
+        max_offset = max(0, len(self.message_log) - content.height)
         self._scroll_offset = max(0, min(self._scroll_offset, max_offset))
         first_index = max_offset - self._scroll_offset
-        for row in range(min(content.height, len(self._message_log))):
-            parts = self._message_log.format_entry(first_index + row)
+        for row in range(min(content.height, len(self.message_log))):
+            parts = self.message_log.format_entry(first_index + row)
             canvas.write(content.get_row(row), *parts)
 
     def _draw_footer(self, canvas: Canvas, region: Region) -> None:
@@ -373,11 +397,12 @@ class ScreenView(View):
             row, timer_region = row.split_left(row.width - measure_text([timer]))
             canvas.write(timer_region, timer)
         canvas.write(row, *parts)
-        keys |= {"?": "help"} if self.active_seat else {}
-        keys |= {"m": "messages", "q": "quit"}
         hints: list[StyledText] = []
-        for key, label in keys.items():
+        for key, label in (keys | self._get_help_keys() | {"q": "quit"}).items():
             hints += [(key, "bold cyan"), (f" {label}  ", "")]
+        optional_hint = [("m", "bold cyan"), (" messages", "")]
+        if measure_text(hints + optional_hint) <= region.width:
+            hints += optional_hint
         canvas.write(region.get_row(2), *hints)
 
 
@@ -406,12 +431,15 @@ def _draw_bankroll(canvas: Canvas, region: Region, history: list[int]) -> None:
     chart = Region(region.left, region.top + 1, region.width, region.height - 2)
     values = history[-chart.width :]
     minimum, spread = min(values), max(values) - min(values)
-    steps_per_row = len(BAR_CHARACTERS) - 1
     for column, value in enumerate(values):
         fraction = (value - minimum) / spread if spread else 0
-        level = 1 + round(fraction * (chart.height * steps_per_row - 1))
+        level = 1 + round(fraction * (chart.height * BAR_STEPS - 1))
         color = "green" if value >= history[0] else "red"
-        bar = chart.split_left(column)[1]
-        for row in range(chart.height):
-            step = max(0, min(level - row * steps_per_row, steps_per_row))
-            canvas.write(bar.get_row(-1 - row), (BAR_CHARACTERS[step], color))
+        draw_bar(canvas, chart.split_left(column)[1]._replace(width=1), level, color)
+
+
+def draw_bar(canvas: Canvas, region: Region, level: int, style: str) -> None:
+    """Fill `region` from the bottom. Each row holds `BAR_STEPS` of `level`."""
+    for row in range(region.height):
+        character = BAR_CHARACTERS[max(0, min(level - row * BAR_STEPS, BAR_STEPS))]
+        canvas.write(region.get_row(-1 - row), (character * region.width, style))

@@ -9,7 +9,7 @@ from rich.console import Console, ConsoleOptions
 from rich.segment import Segment
 from rich.style import Style
 
-from upcard.cli.human.prompts import StyledText
+from upcard.cli.human.prompts import HelpLines, StyledText
 from upcard.cli.terminal import ASCII_FALLBACKS, escape_text
 
 
@@ -82,6 +82,11 @@ class Canvas:
                 cell_style = styles[column].background_style + style
                 styles[column : column + size] = [cell_style] * size
                 column += size
+
+    def write_lines(self, region: Region, lines: HelpLines) -> None:
+        """Write as many of `lines` as fit, one on each row."""
+        for index, line in enumerate(lines[: region.height]):
+            self.write(region.get_row(index), *line)
 
     def write_centered(self, region: Region, *parts: StyledText) -> None:
         self.write(region.center(measure_text(parts), region.height), *parts)

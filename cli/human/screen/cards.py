@@ -19,13 +19,26 @@ class CardSize(NamedTuple):
         return self.width + self.min_offset * (card_count - 1)
 
 
-LARGE, MEDIUM = CardSize(7, 5, 3), CardSize(5, 4, 3)
+HUGE, LARGE, MEDIUM = CardSize(13, 9, 4), CardSize(7, 5, 3), CardSize(5, 4, 3)
 SMALL, RANK_AND_SUIT, RANK_ONLY = (
     CardSize(5, 3, 4),
     CardSize(2, 1, 2),
     CardSize(1, 1, 1),
 )
-CARD_SIZES = (LARGE, MEDIUM, SMALL, RANK_AND_SUIT, RANK_ONLY)
+CARD_SIZES = (HUGE, LARGE, MEDIUM, SMALL, RANK_AND_SUIT, RANK_ONLY)
+
+#: The suit symbols in each of the five middle rows of a `HUGE` card, by rank.
+PIP_ROWS = {
+    "2": "10001",
+    "3": "10101",
+    "4": "20002",
+    "5": "20102",
+    "6": "20202",
+    "7": "21202",
+    "8": "21212",
+    "9": "22122",
+    "T": "22222",
+}
 
 
 def select_card_size(region: Region, card_count: int) -> CardSize:
@@ -68,7 +81,10 @@ def _build_card_rows(card: Optional[Card], size: CardSize) -> list[str]:
     rows = ["░" * width] * (size.height - 2)
     if card:
         rank, suit = card.rank.replace("T", "10"), SUIT_SYMBOLS[card.suit]
+        pip_counts = map(int, PIP_ROWS.get(card.rank, "00100"))
+        pips = ["   ".join(suit * count).center(width) for count in pip_counts]
         rows = {
+            HUGE: [rank + suit, *pips, (rank + suit).rjust(width)],
             LARGE: [rank, f"{suit}   {suit}", rank.rjust(width)],
             MEDIUM: [rank, suit],
             SMALL: [rank + suit],

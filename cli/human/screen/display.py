@@ -44,6 +44,10 @@ class Display:
         width, height = _get_terminal_size()
         return width < MIN_SCREEN_SIZE[0] or height < MIN_SCREEN_SIZE[1]
 
+    @property
+    def width(self) -> int:
+        return _get_terminal_size()[0]
+
     @contextmanager
     def open_screen(self) -> Iterator[None]:
         with install_signal_handler(["SIGTSTP"], self._suspend_process):

@@ -74,6 +74,12 @@ class Keyboard:
 
     async def read_key(self) -> Optional[str]:
         """Return a lowercase character or a key's name, or None at end of file."""
+        await self.wait_for_key()
+        key = self.pending_keys.popleft() if self.pending_keys else END_OF_FILE_KEY
+        return None if key == END_OF_FILE_KEY else key
+
+    async def wait_for_key(self) -> None:
+        """Return when there are `pending_keys`, or at end of file."""
         terminal = self._terminal
         while not (self.pending_keys or terminal.closed):
             timeout = max(0, self._flush_deadline - time.monotonic())
@@ -88,8 +94,6 @@ class Keyboard:
             else:
                 self._flush_deadline = time.monotonic() + ESCAPE_TIMEOUT_SECONDS
                 self._add_key_presses(terminal.read_keys())
-        key = self.pending_keys.popleft() if self.pending_keys else END_OF_FILE_KEY
-        return None if key == END_OF_FILE_KEY else key
 
     def _add_key_presses(self, presses: list[Any]) -> None:
         for press in presses:

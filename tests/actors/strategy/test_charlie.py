@@ -196,9 +196,9 @@ def test_coach_advises_by_card_count():
         hand, upcard = Hand.of(*parse_cards(cards)), CARD_BY_PIPS[6]
         turn = Turn(1, hand, upcard, HIT_OR_STAND, (*hand.cards, upcard), 1, 1)
         context = DecisionContext(turn, True)
-        return Coach(CHARLIE, None).review_decision(context, "stand", 100)
+        return Coach(CHARLIE, None).assess_decision(context, "stand", 100)
 
-    assert review_stand("T 4") is None
+    assert review_stand("T 4").is_correct
     assert review_stand("2 3 4 5").correct_response == "hit"
 
 

@@ -30,7 +30,7 @@ def create_situation(cards, composition, true_count, rules=RULES):
 def test_coach_prices_a_mistake_from_the_unseen_cards():
     # Eric Farmer's calculator gives stand -0.5938767459 and hit -0.6547546101.
     situation = create_situation("T 6 T", [14, 9, 10, 9, 8, 10, 12, 12, 13, 59], 8)
-    advice = create_coach().review_decision(situation, "hit", 10_000)
+    advice = create_coach().assess_decision(situation, "hit", 10_000)
     assert advice.correct_response == "stand"
     assert advice.cost_cents == pytest.approx(608.778642, abs=1e-5)
 
@@ -40,6 +40,6 @@ def test_coach_accepts_the_highest_value_even_against_the_index():
     situation = create_situation("T 6 T", [0, 0, 0, 24, 24, 1, 0, 0, 0, 60], 9)
     coach = create_coach()
     assert next(iter(coach.compute_response_values(situation))) == "hit"
-    assert coach.review_decision(situation, "hit", 100) is None
-    assert coach.review_decision(situation, "stand", 100) is None  # the index play
-    assert coach.review_decision(situation, "double", 100).cost_cents > 0
+    assert coach.assess_decision(situation, "hit", 100).is_correct
+    assert coach.assess_decision(situation, "stand", 100).is_correct  # the index play
+    assert coach.assess_decision(situation, "double", 100).cost_cents > 0

@@ -1,8 +1,10 @@
 import csv
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import trio
 
 PLAY_CASINO = "play blackjack --rules casino"
 BAC_PLAYER_WINS = "9 2 K K"
@@ -63,8 +65,8 @@ def test_invalid_input_prints_reason_and_prompts_again(upcard):
         "the least you may bet is $1.00.",
         "the most you may bet is $100.00.",
         "'x' is not a valid choice",
-        "you may hit or stand now, not 'double'.",
-        "you may hit or stand now, not 'split'.",
+        "doubling takes a second bet, which your bankroll does not cover.",
+        "splitting takes a second bet, which your bankroll does not cover.",
     ]
     assert read_log()[0]["money"] == "160.00"
 
@@ -162,6 +164,102 @@ def test_coach_prints_count_and_applies_indices(upcard):
     assert "better to double at a true count of +3, by $" in result.out
     # The index says to stand on 12, but hitting is best against these unseen cards.
     assert "1 of 2 decisions were correct" in result.out
+
+
+def test_coach_names_cell_and_lists_mistakes_costliest_first(upcard):
+    cards = "T 6 3 T 5 T " + "9 5 9 T T " * 2 + "T 6 T T 2 T"
+    inputs = "h", "s", "", "s", "", "s", "", "h"
+    line = f"{PLAY_CASINO} --coach --bet 10 --cards '{cards}'"
+    result = upcard(line, *inputs, "q")
+    assert "on 9,9 against 5 it was better to split" in result.out
+    mistakes = re.findall(r"\$([\d.]+)  (.*)", result.out.split("costliest first")[1])
+    assert [text for _, text in mistakes] == [
+        "10,10 against 6: stand, not hit",
+        "9,9 against 5: split, not stand, 2 times",
+        "hard 13 against 6: stand, not hit",
+    ]
+    total = float(re.search(r"mistakes was \$(\d+\.\d+)", result.out)[1])
+    assert sum(float(cost) for cost, _ in mistakes) == pytest.approx(total, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "flags, cards, expected_row",
+    [
+        ("", "9 5 9 T", "9,9 P P P ▶P P S P P S S"),
+        ("", "A 9 7 T", "18 S Ds Ds Ds Ds S S ▶H H H"),
+        ("--split-hands 1", "8 7 8 T", "16 S S S S S ▶H H H H H"),
+    ],
+)
+def test_chart_marks_current_cell_and_is_no_move(upcard, flags, cards, expected_row):
+    result = upcard(f"{PLAY_CASINO} {flags} --bet 1 --coach --cards '{cards}'", "chart")
+    assert expected_row in " ".join(result.out.split())
+    assert len(re.findall(r"▶\w", result.out)) == 1 and "decisions" not in result.out
+
+
+def test_table_limits_bound_each_bet(upcard):
+    line = "play blackjack --min-bet 5 --max-bet 20 --cards 'A 5 K 5' --log log.csv"
+    result = upcard(line, "4", "21", "all")
+    assert "and bet $5.00 to $20.00" in result.out
+    assert "least you may bet is $5.00" in result.out
+    assert "most you may bet is $20.00" in result.out
+    assert [row["bet"] for row in read_log()] == ["20.00"]
+
+
+def test_other_players_sit_before_named_people(upcard):
+    seats = "--other-players 1 --seat human:Ann --seat human:[b]Bo"
+    line = f"play blackjack {seats} --cards 'T T T 7 T 9 6 T' --log log.csv"
+    result = upcard(f"{line} --trace t.jsonl", "s", "s", "q")
+    assert "Ann: You win $1.00" in result.out and "[b]Bo: You lose $1.00" in result.out
+    assert [row["player"] for row in read_log()] == ["basic", "Ann", "[b]Bo"]
+    assert upcard(f"play blackjack {seats} --resume t.jsonl", "q").status == 0
+
+
+def test_bac_takes_name_from_seat(upcard):
+    result = upcard("play bac --other-players 2 --seat human:Ann --log log.csv", "p 1")
+    assert "Welcome to Bac, Ann." in result.out
+    assert [row["bet_on"] for row in read_log()] == ["banker", "banker", "player"]
+
+
+@pytest.mark.parametrize(
+    "arguments, expected_error",
+    [
+        ("blackjack --bet 5 --min-bet 5", "--min-bet cannot be used with --bet"),
+        ("blackjack --bet 5 --max-bet 9", "--max-bet cannot be used with --bet"),
+        ("blackjack --min-bet 9 --max-bet 5", "--max-bet: must be from $9.00"),
+        ("blackjack --min-bet 0", "--min-bet: must be from $1.00"),
+        ("blackjack --min-bet 101", "--min-bet: $101.00 is more than the bankroll"),
+        ("blackjack --bet 101", "--bet: $101.00 is more than the bankroll"),
+        ("blackjack --other-players 2 --seats 3", "cannot be used with --seats"),
+        ("blackjack --other-players 6 --seat human --seat basic", "more than 7 seats"),
+        ("blackjack --seat human:", "--seat: a name must have 1 to 40"),
+        ("blackjack --seat human:A --seat human:A", "two people are named 'A'"),
+        ("blackjack --pace nan", "--pace: must be 0 to 5 seconds"),
+        ("bac --seat human:A --name B", "--name cannot be used with --seat"),
+    ],
+)
+def test_play_rejects_invalid_table(upcard, arguments, expected_error):
+    result = upcard(f"play {arguments}")
+    assert result.status == 2 and expected_error in result.err
+
+
+def test_pace_is_time_for_each_card(upcard, monkeypatch):
+    delays, sleep = [], trio.sleep
+
+    async def record_delay(seconds):
+        delays.append(seconds)
+        await sleep(0)
+
+    monkeypatch.setattr(
+        "upcard.cli.human.plain.trio", SimpleNamespace(sleep=record_delay)
+    )
+    upcard(f"play bac --name A --hands 1 --pace 2 --cards '{BAC_PLAYER_WINS}'", "p 1")
+    assert delays == [2] * 4
+
+
+def test_baccarat_plays_past_fifty_rounds_and_through_its_shoe(upcard):
+    result = upcard("play baccarat --name A --bet 1 --log log.csv", *["b"] * 110)
+    assert "The game ends when your money is gone or you quit" in result.out
+    assert len(read_log()) == 110 and result.out.count("The dealer shuffles.") == 1
 
 
 def test_interactive_trace_passes_audit(upcard):

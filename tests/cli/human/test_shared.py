@@ -97,7 +97,7 @@ class ScriptedServer:
         self.listener.settimeout(60)
         self.invitation = f"upcard://127.0.0.1:{self.listener.getsockname()[1]}/code"
 
-    def accept_client(self, funds=10_000):
+    def accept_client(self, funds=10_000, rounds=0):
         self.connection = self.stack.enter_context(self.listener.accept()[0])
         self.connection.settimeout(60)
         self.lines = self.stack.enter_context(self.connection.makefile())
@@ -106,7 +106,8 @@ class ScriptedServer:
         fields = {name: getattr(rules, name) for name in rules.__struct_fields__}
         rules = type(rules)(**fields | {"seats": 2})
         terms = Terms(rules, 0, max_bet=5000, bankroll=10_000, is_shared=True)
-        self.send(wire.Welcome(1, "token", "Ann", 1, 1, funds, 1, ("Ann", "Bo"), terms))
+        names = "Ann", "Bo"
+        self.send(wire.Welcome(1, "token", "Ann", 1, 1, funds, 1, names, terms, rounds))
         return handshake
 
     def send(self, *messages):
@@ -169,6 +170,20 @@ def test_plain_prompt_expires_and_survives_reconnection(scripted_server, open_te
     assert terminal.wait_for_exit() == 130
     assert "0 won, 0 lost, 0 pushed" in terminal.output
     assert "Your last bet still stands" in terminal.output
+
+
+def test_push_during_disconnection_is_counted(scripted_server, open_terminal):
+    server = scripted_server
+    terminal = open_terminal(f"join {server.invitation} --plain")
+    server.accept_client(rounds=7), server.request_bet(41)
+    terminal.wait_for_text("Bet on"), terminal.send_keys("p 7\r")
+    assert server.receive_message()["amount"] == 700
+    server.connection.shutdown(socket.SHUT_RDWR)
+    server.accept_client(rounds=8)
+    terminal.wait_for_text("Your last bet was settled: push.")
+    terminal.send_keys("q\r")
+    assert terminal.wait_for_exit() == 0
+    assert "1 round: 0 won, 0 lost, 1 pushed" in terminal.output
 
 
 @pytest.mark.parametrize(

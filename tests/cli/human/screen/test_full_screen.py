@@ -7,7 +7,7 @@ import psutil
 import pytest
 from pseudo_terminal import ENTER_SCREEN
 
-from upcard.cli.human.screen.bac import build_big_road
+from upcard.protocol.side_bets import KINDS
 
 PLAY_CASINO = "play blackjack --rules casino"
 
@@ -39,7 +39,7 @@ def test_message_panel_masks_hole_card_until_settlement(open_terminal):
 def test_seven_seats_with_four_hands_fit_minimum_size(open_terminal):
     # Each seat splits eights three times, and draws a ten to each. The dealer has 17.
     cards = "8," * 7 + "6," + "8," * 7 + "T," + "8,8,K,Q,J,T," * 7 + "A"
-    seats = "--seat basic " * 6 + "--seat human"
+    seats = "--seat basic " * 6 + "--seat human --pace 0"
     terminal = open_terminal(f"{PLAY_CASINO} --decks 8 --bet 5 {seats} --cards {cards}")
     terminal.wait_for_text("Your move")
     terminal.send_keys("pppssss")
@@ -153,27 +153,6 @@ def test_first_screen_does_not_wait_for_slow_imports(open_terminal):
     assert "prompt_toolkit" not in terminal.output.partition("Your bet")[0]
 
 
-def test_big_road_turns_right_below_sixth_row_and_marks_ties():
-    road = build_big_road(["banker"] * 7 + ["player", "tie", "player"])
-    banker_cells = [(0, row) for row in range(6)] + [(1, 5)]
-    assert list(road) == [*banker_cells, (1, 0), (1, 1)]
-    assert [cell for cell, marker in road.items() if marker.has_tie] == [(1, 0)]
-
-
-@pytest.mark.parametrize(
-    "winners, expected",
-    [
-        (["tie"], {(0, 0): ("tie", False)}),
-        (
-            ["tie", "tie", "banker", "banker"],
-            {(0, 0): ("banker", True), (0, 1): ("banker", False)},
-        ),
-    ],
-)
-def test_big_road_keeps_opening_tie(winners, expected):
-    assert build_big_road(winners) == expected
-
-
 def test_big_road_marks_opening_tie_and_restarts_with_each_shoe(open_terminal):
     options = "--reshuffle-below 41 --cards 8,8,K,K,7,9,Q,Q"  # three rounds in a shoe
     terminal = open_terminal(f"play bac --name A --bet 1 {options}")
@@ -193,3 +172,53 @@ def test_bac_draws_seven_seats_and_marks_a_lost_one(open_terminal, write):
     assert "Seat 2 is out of the game" in text
     assert re.search(r"Player \$10( +Banker \$1){5}", text)
     assert re.search(r"\+\$10( +-\$1){5} *\n +absent", text)
+
+
+def test_side_bets_never_displace_scoreboards(open_terminal):
+    side_bets = " ".join(f"--side-bet {name}" for name in KINDS["bac"])
+    options = f"--other-players 2 {side_bets} --cards 9,2,K,3 --pace 0"
+    terminal = open_terminal(f"play baccarat --name Ann {options}")
+    terminal.wait_for_text("Which hand"), terminal.send_keys("p10\ra\r")
+    text = terminal.wait_for_text("P:1 B:0 T:0")
+    assert "Bead plate" in text and "value 9, wins" in text and "Player pays" in text
+    assert all(f"{name} $1: " in text for name in KINDS["bac"])
+
+
+def test_derived_roads_are_on_a_page_or_on_a_large_screen(open_terminal):
+    terminal = open_terminal("play baccarat --name Ann")
+    assert "Small road" not in terminal.wait_for_text("r roads")
+    terminal.send_keys("r"), terminal.wait_for_text("Small road")
+    terminal.send_keys("r"), terminal.wait_for_text("Bankroll")
+    terminal.resize(160, 50)
+    assert "Bankroll" in terminal.wait_for_text("Cockroach pig")
+
+
+def test_keys_show_chart_and_explain_illegal_move(open_terminal):
+    terminal = open_terminal("play blackjack --cards 9,5,9,T,T")
+    terminal.wait_for_text("Your move"), terminal.send_keys("p")
+    terminal.wait_for_text("these rules have no splitting")
+    terminal.send_keys("c")
+    assert "Your hand: hard 18 against 5" in terminal.wait_for_text("▶S")
+    terminal.send_keys("s")
+    assert "0 of 2 decks" in terminal.wait_for_text("You win")
+
+
+def test_cards_are_dealt_in_turn_until_a_key_is_pressed(open_terminal):
+    terminal = open_terminal("play blackjack --cards T,9,5,K --pace 5")
+    assert "│9" not in terminal.wait_for_text("│10")
+    terminal.send_keys("?")
+    assert "hard 15" in terminal.wait_for_text("Exact value")
+
+
+def test_drill_waits_after_mistake_and_shows_no_money(open_terminal):
+    game = open_terminal("play blackjack --cards T,6,T,T,5 --trace t.jsonl")
+    game.wait_for_text("Your move"), game.send_keys("hq")
+    assert game.wait_for_exit() == 0
+    terminal = open_terminal("play blackjack --drill t.jsonl")
+    terminal.wait_for_text("Your move on hard 20"), terminal.send_keys("h")
+    text = terminal.wait_for_text("That hand will come back.")
+    assert "Missed: hard 20 against 6" in text and "Bankroll" not in text
+    terminal.send_keys("\r"), terminal.wait_for_text("Hand 2 of 50")
+    terminal.process.send_signal(signal.SIGINT)
+    assert terminal.wait_for_exit() == 130
+    assert "Still to learn: hard 20 against 6." in terminal.assert_restored()

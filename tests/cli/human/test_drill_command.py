@@ -1,0 +1,73 @@
+import re
+from pathlib import Path
+
+import pytest
+
+DRILL = "play blackjack --drill"
+
+
+def test_drill_reports_decisions_and_no_winnings(upcard):
+    line = f"{DRILL} --rules casino --hands 8 --seed 1"
+    text, result = upcard(line, *"sn" * 8).out, upcard(f"{line} --json", *"sn" * 8)
+    assert set(result.json) == {
+        *"rules seed hands correct mistakes missed_cells assessments".split()
+    }
+    assert f"{result.json['correct']} of 8 decisions were correct" in text
+    assert "Hand 8 of 8" in result.err
+    assert not re.search("Bankroll|You (win|lose|leave)|return", text)
+
+
+def test_drill_starts_from_costliest_mistake_of_people_in_trace(upcard):
+    # The first seat mimics the dealer, and so hits its 16 against a 5 or a 6.
+    cards = "T 9 5 6 9 T 5 T  T T 6 6 3 T 5 2 5 T"
+    game = "play blackjack --rules casino --bet 1 --seat mimic --seat human:Ann"
+    upcard(f"{game} --cards '{cards}' --trace t.jsonl", "s", "", "h", "h", "s", "q")
+    saved_bytes = Path("t.jsonl").read_bytes()
+    result = upcard(f"{DRILL} t.jsonl --json", "s", "p", "s", "q")
+    assert "You missed 3 cells" in result.err
+    assert [each["cell"] for each in result.json["assessments"]] == [
+        "hard 15 against 6",
+        "9,9 against 5",
+        "hard 13 against 6",
+    ]
+    assert result.json["correct"] == 3 and Path("t.jsonl").read_bytes() == saved_bytes
+
+
+@pytest.mark.parametrize(
+    "arguments, expected_error",
+    [
+        *(
+            (f"--drill {option}", f"{option.split()[0]} cannot be used with --drill")
+            for option in (
+                "--bet 5",
+                "--bankroll 50",
+                "--min-bet 5",
+                "--cards A",
+                "--seats 2",
+                "--seat human",
+                "--other-players 1",
+                "--side-bet buster",
+                "--log log.csv",
+                "--trace t.jsonl",
+                "--resume t.jsonl",
+                "--hide-count --count hi-lo",
+                "--ramp 0:1 --count hi-lo",
+            )
+        ),
+        ("--drill t.jsonl --decks 2", "--decks cannot be used with t.jsonl"),
+        ("--drill missing.jsonl", "missing.jsonl"),
+        ("--json", "--json requires --drill"),
+        ("t.jsonl", "a trace goes with --drill or --resume"),
+    ],
+)
+def test_option_without_meaning_is_rejected(upcard, arguments, expected_error):
+    result = upcard(f"play blackjack {arguments}")
+    assert (result.status, result.out) == (2, "") and expected_error in result.err
+
+
+@pytest.mark.parametrize(
+    "command", ["simulate blackjack --hands 5", "play bac --name A"]
+)
+def test_drill_rejects_trace_of_anything_else(upcard, command):
+    upcard(f"{command} --trace t.jsonl", "p 1")
+    assert "is not a trace of upcard play blackjack" in upcard(f"{DRILL} t.jsonl").err
