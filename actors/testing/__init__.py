@@ -1,7 +1,6 @@
 """The test kit, for Upcard's actors and for users'. See docs/testing.md."""
 
 from upcard.actors.testing.checks import Finding
-from upcard.actors.testing.conformance import check_player, check_player_async, examine
 from upcard.actors.testing.exploration import (
     Counterexample,
     Exploration,
@@ -14,13 +13,15 @@ from upcard.actors.testing.grading import (
     check_dealer_async,
     check_deck,
     check_deck_async,
+    check_player,
+    check_player_async,
+    examine,
     examine_dealer,
     examine_deck,
 )
-from upcard.actors.testing.probes import Probe, stage
+from upcard.actors.testing.probes import Probe, Sent, Solo, stage
 from upcard.actors.testing.rehearsal import Rehearsal, rehearse, rehearse_async
 from upcard.actors.testing.scripts import scripted, stacked
-from upcard.actors.testing.solo import Sent, Solo
 
 __all__ = [
     "Counterexample",

@@ -15,7 +15,7 @@ from collections.abc import (
 from contextlib import ExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NoReturn, Optional, TextIO, Union, cast
+from typing import Any, NoReturn, Optional, TextIO, cast
 
 import cloudpickle
 import trio
@@ -31,10 +31,9 @@ from upcard.actors.user_code.submission import Submission
 from upcard.protocol.cards import format_cards
 from upcard.protocol.errors import InputError, RunError, UpcardError, quote_value
 from upcard.protocol.messages import Message
+from upcard.protocol.parsing import validate_timeout
 from upcard.protocol.structs import replace_fields
 from upcard.protocol.trace import Line
-
-MAX_TIMEOUT_SECONDS = 86_400
 
 BREAKPOINT_PROBLEM = (
     "reached breakpoint(), but this check has no terminal. To debug a Dealer, check "
@@ -42,8 +41,8 @@ BREAKPOINT_PROBLEM = (
     "call check_dealer, check_deck or check_player from a script"
 )
 
-#: Returns None if it passes, or else the problem, which a result object may hold.
-Check = Callable[[], Union[None, str, "Finding"]]
+#: Fails by raising `RunError`, or by returning a finding that has a problem.
+Check = Callable[[], Optional["Finding"]]
 
 
 @dataclass(frozen=True)
@@ -63,19 +62,21 @@ class Finding:
     traceback: Optional[str] = field(default=None, repr=False)
 
 
-def create_finding(error: UpcardError) -> Finding:
-    """Return an unnamed finding for `error`, with the messages of its round."""
-    lines: Sequence[Line] = ()
-    if isinstance(error, RunError):
-        lines = error.lines
-        if location := error.location:
-            lines = select_round(lines, location.shoe, location.round)
+def create_finding(error: UpcardError, scene: str = "") -> Finding:
+    """Return a finding for `error`, with the messages of its round."""
+    lines = error.lines if isinstance(error, RunError) else ()
+    if isinstance(error, RunError) and (location := error.location):
+        position = location.shoe, location.round
+        lines = [line for line in lines if (line.shoe, line.round) == position]
     problem = error.problem if isinstance(error, InputError) else str(error)
-    return Finding("", problem, lines=tuple(lines), traceback=format_traceback(error))
+    return Finding(scene, problem, lines=(*lines,), traceback=format_traceback(error))
 
 
-def select_round(lines: Iterable[Line], shoe: int, round: int) -> tuple[Line, ...]:
-    return tuple(line for line in lines if (line.shoe, line.round) == (shoe, round))
+def _call_check(check: Check) -> Finding:
+    try:
+        return check() or Finding("")
+    except RunError as error:
+        return create_finding(error)
 
 
 class _BreakpointReached(BaseException):
@@ -129,16 +130,13 @@ class _CheckJob:
     releases_gil = False
 
     @asynccontextmanager
-    async def open(self) -> AsyncIterator[Worker[Any]]:
-        async def run_check(check_range: ShoeRange) -> Any:
-            # In a thread, because a check runs its own event loop.
-            try:
-                result = await run_in_thread(self.checks[check_range.first])
+    async def open(self) -> AsyncIterator[Worker[Finding]]:
+        async def run_check(indices: ShoeRange) -> Finding:
+            try:  # in a thread, because a check runs its own event loop
+                finding = await run_in_thread(_call_check, self.checks[indices.first])
             except _BreakpointReached:
-                return BREAKPOINT_PROBLEM
-            if isinstance(result, Finding):
-                return replace(result, lines=(*_generate_portable_lines(result.lines),))
-            return result
+                return Finding("", BREAKPOINT_PROBLEM)
+            return replace(finding, lines=(*_generate_portable_lines(finding.lines),))
 
         # The process runs only this job, so the streams are never restored.
         sys.stdin = cast(TextIO, _UnavailableInput())
@@ -146,10 +144,6 @@ class _CheckJob:
         if self.discard_output:
             sys.stdout = open(os.devnull, "w", encoding="utf-8")
         yield run_check
-
-
-class _CheckAborted(Exception):
-    """A check hung or ended its process. The message says which."""
 
 
 def run_checks(
@@ -168,47 +162,37 @@ def run_checks(
     breakpoint is repeated in this process, with no timeout, if its output is shown and
     `allows_debugger` is true.
     """
-    functions = list(checks.values())
     failed_names: list[str] = []
-    is_aborted = False
+    is_aborted, can_debug = False, allows_debugger and not discard_output
+
+    async def run_in_process(index: int) -> Finding:
+        nonlocal is_aborted
+        try:
+            with trio.fail_after(seconds):
+                return await worker.run_once(ShoeRange(index, 1))
+        except trio.TooSlowError:
+            problem = f"timed out after {seconds:g} s; is there an infinite loop?"
+        except WorkerDiedError:
+            problem = "the process exited or was killed"
+        is_aborted = True
+        return Finding("", problem)
+
     with ExitStack() as stack:
         if timeout is not None:
-            if not 0 < timeout <= MAX_TIMEOUT_SECONDS:
-                limits = f"above 0 and at most {MAX_TIMEOUT_SECONDS}"
-                raise InputError(f"must be {limits}, not {timeout}", "check_timeout")
-            job = serialize_job(_CheckJob(functions, discard_output))
-            worker = stack.enter_context(closing(ProcessWorker[Any](job)))
-            run_check: Any = partial(trio.run, _run_in_process, worker, timeout)
-            functions = [partial(run_check, index) for index in range(len(functions))]
-        for name, function in zip(checks, functions):
+            seconds = validate_timeout("check_timeout", timeout)
+            job = serialize_job(_CheckJob([*checks.values()], discard_output))
+            worker = stack.enter_context(closing(ProcessWorker[Finding](job)))
+        for index, (name, check) in enumerate(checks.items()):
+            finding: Any = None
             if is_aborted or is_skipped(name, failed_names):
-                yield Finding(name, skipped=True)
-                continue
-            try:
-                result = call_outside_trio(function)
-                if result == BREAKPOINT_PROBLEM:
-                    if allows_debugger and not discard_output:
-                        result = call_outside_trio(checks[name])
-            except _CheckAborted as error:
-                result, is_aborted = str(error), True
-            if not isinstance(result, Finding):
-                result = Finding(name, result)
-            if result.problem:
+                finding = Finding(name, skipped=True)
+            elif timeout is not None:
+                finding = call_outside_trio(lambda: trio.run(run_in_process, index))
+            if not finding or (can_debug and finding.problem == BREAKPOINT_PROBLEM):
+                finding = call_outside_trio(partial(_call_check, check))
+            if finding.problem:
                 failed_names.append(name)
-            yield replace(result, scene=name)
-
-
-async def _run_in_process(
-    worker: ProcessWorker[Any], timeout: float, index: int
-) -> Any:
-    try:
-        with trio.fail_after(timeout):
-            return await worker.run_once(ShoeRange(index, 1))
-    except trio.TooSlowError:
-        problem = f"timed out after {timeout:g} s; is there an infinite loop?"
-        raise _CheckAborted(problem) from None
-    except WorkerDiedError:
-        raise _CheckAborted("the process exited or was killed") from None
+            yield replace(finding, scene=name)
 
 
 def assert_no_problems(findings: Iterable[Finding]) -> None:

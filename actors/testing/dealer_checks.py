@@ -105,10 +105,6 @@ class CaseResult:
     #: The lines of the last round.
     lines: list[Line] = field(default_factory=list)
 
-    @property
-    def problem(self) -> Optional[str]:
-        return self.failures[0].violation.problem if self.failures else None
-
     def get_size(self) -> tuple[int, int]:
         return len(self.cards), len(self.answers)
 
@@ -201,12 +197,14 @@ def run_case(
     return result
 
 
-def generate_cases(
-    rules: Rules, count: int, random: Random, shoe_count: int = WHOLE_SHOE_COUNT
+def _generate_random_cases(
+    rules: Rules, is_sample: bool, random: Random
 ) -> Iterator[Case]:
-    """Yield `count` short sessions with stacked cards, and then some whole shoes."""
+    """Yield short sessions with stacked cards, and then whole shoes. These find what
+    depends on earlier rounds, or on several seats.
+    """
     shoe = list(FULL_DECK * rules.decks)
-    for _ in range(count):
+    for _ in range(SAMPLE_CASE_COUNT if is_sample else FULL_CASE_COUNT):
         favoured = random.choice(FAVOURED_RANKS)
         weights = {rank: 8 if rank in favoured else 1 for rank in RANKS}
         shoe.sort(key=lambda card: random.expovariate(weights[card.rank]))
@@ -214,7 +212,7 @@ def generate_cases(
         bankroll = random.choice((None, None, None, bet, 2 * bet, 3 * bet))
         cards = tuple(shoe[: ROUNDS_PER_CASE * (3 * rules.seats + 3)])
         yield Case(rules, cards, (), bet, bankroll, ROUNDS_PER_CASE)
-    for _ in range(shoe_count):
+    for _ in range(1 if is_sample else WHOLE_SHOE_COUNT):
         random.shuffle(shoe)
         yield Case(rules, tuple(shoe), rounds=rules.shoe_size)
 
@@ -255,7 +253,8 @@ class DealerSearch:
         for index, rules in enumerate(rule_sets):
             is_sample = index > 0 and classes.game.dealer_support is not None
             self._play_scripted_rounds(rules, is_sample)
-            self._play_random_sessions(rules, is_sample)
+            for case in _generate_random_cases(rules, is_sample, self.random):
+                self._play_case(case, self.random)
 
     def is_graded(self, name: str) -> bool:
         """Return whether enough rounds got far enough to test the rule `name`."""
@@ -306,13 +305,6 @@ class DealerSearch:
                     self.round_counts[name] += 1
                     if not self._play_case(case).is_valid_play():
                         self.spoiled_counts[name] += 1
-
-    def _play_random_sessions(self, rules: Rules, is_sample: bool) -> None:
-        """These find what depends on earlier rounds, or on several seats."""
-        count = SAMPLE_CASE_COUNT if is_sample else FULL_CASE_COUNT
-        shoe_count = 1 if is_sample else WHOLE_SHOE_COUNT
-        for case in generate_cases(rules, count, self.random, shoe_count):
-            self._play_case(case, self.random)
 
 
 def _remove_other_rounds(

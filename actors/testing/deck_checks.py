@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 from random import Random
-from typing import Optional
 
 from upcard.actors.deck import find_card_difference
 from upcard.actors.runtime.actor_classes import ActorClasses
+from upcard.actors.testing.probes import Solo
 from upcard.actors.testing.rehearsal import rehearse
-from upcard.actors.testing.solo import Solo
 from upcard.actors.user_code.crash_reports import format_crash
 from upcard.protocol.cards import FULL_DECK, Card, format_cards
 from upcard.protocol.errors import RunError
@@ -66,56 +65,55 @@ def deal_shoes(
         yield cards
 
 
-def find_card_error(classes: ActorClasses, rule_sets: Sequence[Rules]) -> None:
+def check_cards(classes: ActorClasses, rule_sets: Sequence[Rules]) -> None:
     """Raise `RunError` unless each shoe has the right cards."""
     for rules in rule_sets:
         list(deal_shoes(classes, rules, 0, range(1, 21)))
 
 
-def find_play_error(classes: ActorClasses, rule_sets: Sequence[Rules]) -> None:
+def check_play(classes: ActorClasses, rule_sets: Sequence[Rules]) -> None:
     """Raise `RunError` unless whole shoes, the first one stacked, pass the audit."""
     for rules in rule_sets:
         terms = Terms(rules, 0, cards=tuple(Random(0).sample(FULL_DECK, 20)))
         rehearse(terms, shoes=max(3, 40 // rules.decks), deck=classes.deck_class)
 
 
-def find_repeatability_error(classes: ActorClasses, rules: Rules) -> Optional[str]:
+def check_repeatability(classes: ActorClasses, rules: Rules) -> None:
+    """Raise `RunError` unless the seed and the shoe alone determine the order."""
     first, second = deal_shoes(classes, rules, 0, (1, 2))
     for shoe, expected in enumerate((first, second), 1):
         [actual] = deal_shoes(classes, rules, 0, [shoe])
         if actual != expected:
-            return (
+            raise RunError(
                 f"shoe {shoe} of seed 0 began {format_cards(expected[:5])} and then "
                 f"{format_cards(actual[:5])}; take random numbers from self.random, "
                 "and keep no state between shoes"
             )
     if first == second:
-        return "shoes 1 and 2 have the same order; shuffle with self.random"
+        raise RunError("shoes 1 and 2 have the same order; shuffle with self.random")
     if [first] == list(deal_shoes(classes, rules, 1, [1])):
-        return "seeds 0 and 1 give the same order; shuffle with self.random"
-    return None
+        raise RunError("seeds 0 and 1 give the same order; shuffle with self.random")
 
 
-def find_bias(
+def check_bias(
     classes: ActorClasses, rules: Rules, one_deck: Rules, seed: int = 0
-) -> Optional[str]:
-    """Describe a bias in the shoe of `rules`, if one is significant.
+) -> None:
+    """Raise `RunError` if the shoe of `rules` has a significant bias.
 
     A large shoe shares its sample with `one_deck`, if the Deck can deal that.
     """
     rule_sets = [rules]
     if rules.decks > MAX_SENSITIVE_DECKS:
         with suppress(RunError):
-            find_card_error(classes, [one_deck])
+            check_cards(classes, [one_deck])
             rule_sets.insert(0, one_deck)
-    share = 1 / len(rule_sets)
-    problems = (_find_shoe_bias(classes, each, seed, share) for each in rule_sets)
-    return next(filter(None, problems), None)
+    for each in rule_sets:
+        _check_shoe_bias(classes, each, seed, 1 / len(rule_sets))
 
 
-def _find_shoe_bias(
+def _check_shoe_bias(
     classes: ActorClasses, rules: Rules, seed: int, share: float
-) -> Optional[str]:
+) -> None:
     """Use `share` of the cards, of the processor time and of the false-alarm rate."""
     import numpy as np
 
@@ -129,11 +127,11 @@ def _find_shoe_bias(
             len(indices) >= share * BIAS_CARD_COUNT or time.thread_time() > deadline
         )
         if is_last or shoe_count in (MIN_SHOE_COUNT, 5 * MIN_SHOE_COUNT):
-            evidence = find_strongest_evidence(np.array(indices).reshape(-1, size))
+            cards_by_shoe = np.array(indices).reshape(-1, size)
+            log_p, description = find_strongest_evidence(cards_by_shoe)
             rate = share * FALSE_ALARM_RATE if is_last else EARLY_FALSE_ALARM_RATE
-            if evidence.log_p < math.log(rate):
+            if log_p < math.log(rate):
                 sample = f"{shoe_count:,} shoes of {size} cards"
-                return f"the shuffle is biased: {evidence.description} ({sample})"
+                raise RunError(f"the shuffle is biased: {description} ({sample})")
         if is_last:
             break
-    return None

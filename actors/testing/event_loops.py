@@ -1,9 +1,10 @@
 """Lets the kit's functions, which run their own event loops, be called from trio."""
 
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from functools import partial, wraps
-from threading import Thread
-from typing import Any, ParamSpec, TypeVar
+from queue import Empty, SimpleQueue
+from typing import Any, ParamSpec, TypeVar, cast
 
 import outcome
 import trio
@@ -17,16 +18,11 @@ T = TypeVar("T")
 POLL_INTERVAL_SECONDS = 0.02
 
 
-class _CallThread(Thread):
-    """Calls `function` at once. `result` is set when the thread ends."""
-
-    def __init__(self, function: Callable[[], Any]) -> None:
-        super().__init__(daemon=True)
-        self._function = function
-        self.start()
-
-    def run(self) -> None:
-        self.result: Any = outcome.capture(self._function)
+def _start_thread(function: Callable[[], T]) -> "SimpleQueue[outcome.Outcome[T]]":
+    """Call `function` in a daemon thread, which puts its outcome in the queue."""
+    results: "SimpleQueue[outcome.Outcome[T]]" = SimpleQueue()
+    trio.lowlevel.start_thread_soon(function, results.put)
+    return results
 
 
 def call_outside_trio(function: Callable[[], T]) -> T:
@@ -36,9 +32,7 @@ def call_outside_trio(function: Callable[[], T]) -> T:
     except RuntimeError:
         pass
     else:
-        thread = _CallThread(function)
-        thread.join()
-        function = thread.result.unwrap
+        function = _start_thread(function).get().unwrap
     return function()
 
 
@@ -56,12 +50,12 @@ def make_async(function: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
             return await run_in_thread(call)
         # If this task slept, the clock could jump to the caller's deadline.
         await trio.lowlevel.checkpoint()
-        thread = _CallThread(call)
-        while thread.is_alive():
-            thread.join(POLL_INTERVAL_SECONDS)
+        results, result = _start_thread(call), None
+        while not result:
+            with suppress(Empty):
+                result = results.get(timeout=POLL_INTERVAL_SECONDS)
             await trio.lowlevel.checkpoint()
-        result: T = thread.result.unwrap()
-        return result
+        return cast(T, result.unwrap())
 
     run_async.__name__ = run_async.__qualname__ = f"{function.__name__}_async"
     return run_async

@@ -1,26 +1,83 @@
-"""Runs real actors in real tasks, with the test itself in some roles."""
+"""Puts a test in place of some actors: all but one in `Solo`, or any in `stage`."""
 
 import math
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
 from functools import cache, partial
-from typing import Optional, TypeVar
+from typing import Any, NamedTuple, Optional, TypeVar
 
 import trio
 
+from upcard.actors.game.registry import get_game
 from upcard.actors.player import PlayerFactory
+from upcard.actors.runtime.actor_classes import create_actor_classes
+from upcard.actors.runtime.driver import Driver
+from upcard.actors.runtime.session import Session, get_role_names
 from upcard.actors.runtime.session_tasks import FilteredInbox, SessionTasks
 from upcard.actors.runtime.tasks import open_nursery
 from upcard.actors.shuffling.shuffler import Shuffler
 from upcard.actors.testing.faults import Fault, FaultInjector
-from upcard.actors.testing.scripts import create_session, validate_roles
-from upcard.protocol.messages import DEALER, Message, SeatMessage
+from upcard.actors.testing.scripts import resolve_player_factory
+from upcard.protocol.errors import InputError, join_alternatives, quote_value
+from upcard.protocol.messages import (
+    DEALER,
+    Answer,
+    Message,
+    SeatMessage,
+    get_player_role,
+)
 from upcard.protocol.terms import Terms
 
 M = TypeVar("M", bound=Message)
 
 #: The longest delay of a `schedule`, which is far below a probe's default timeout.
 MAX_SCHEDULE_DELAY = 0.01
+
+
+class Sent(NamedTuple):
+    to: str
+    message: Message
+
+
+class Solo:
+    """Steps one `actor`, with no event loop. `role` is `table`, `deck`, `dealer` or
+    `player1`.
+    """
+
+    def __init__(
+        self,
+        role: str,
+        terms: Terms,
+        player: Optional[PlayerFactory] = None,
+        *,
+        dealer: Optional[type] = None,
+        deck: Optional[type] = None,
+    ) -> None:
+        _validate_roles([role], terms, "role")
+        session = _create_session(terms, player, dealer, deck)
+        self._driver = Driver(session)
+        self.role = role
+        self.actor: Any = session.actors[role]
+
+    def tell(self, message: Message, sender: Optional[str] = None) -> list[Sent]:
+        """Deliver `message`, and return the messages sent in response.
+
+        An answer to a Dealer is from `sender`, by default the seat that was asked.
+        """
+        if sender is None and self.role == DEALER and isinstance(message, Answer):
+            sender = get_player_role(self.actor.seat_index + 1)
+        self._driver.deliver_message(sender or "", self.role, message)
+        return self._take_sent()
+
+    def start(self) -> list[Sent]:
+        """Start a Table, which sends the first message, and return what it sent."""
+        self.actor.start()
+        return self._take_sent()
+
+    def _take_sent(self) -> list[Sent]:
+        sent = [Sent(*envelope[1:3]) for envelope in self._driver.pending]
+        self._driver.pending.clear()
+        return sent
 
 
 class Probe:
@@ -85,9 +142,9 @@ async def stage(
     `schedule` and `faults` are as in `rehearse`, on the caller's clock, and also apply
     to the probes' messages. Leaving the block cancels the session.
     """
-    validate_roles(probed, terms, "probed")
+    _validate_roles(probed, terms, "probed")
     injector = FaultInjector(schedule, faults, MAX_SCHEDULE_DELAY)
-    session = create_session(terms, player, dealer, deck)
+    session = _create_session(terms, player, dealer, deck)
     tasks = injector.create_tasks(session, Shuffler(terms))
     probes = [Probe(role, tasks) for role in probed]
     for role in probed:
@@ -104,3 +161,23 @@ async def stage(
             injector.closed.set()
             nursery.cancel_scope.cancel()
     injector.reject_unused_faults()
+
+
+def _create_session(
+    terms: Terms,
+    player: Optional[PlayerFactory],
+    dealer: Optional[type],
+    deck: Optional[type],
+) -> Session:
+    """Return a session from shoe 1. None selects the game's own actor."""
+    players = [resolve_player_factory(player, terms)] * terms.rules.seats
+    classes = create_actor_classes(get_game(terms.rules.game), dealer, deck)
+    return Session(terms, 1, players, classes=classes)
+
+
+def _validate_roles(roles: Iterable[object], terms: Terms, parameter: str) -> None:
+    valid_roles = get_role_names(terms.rules.seats)
+    for role in roles:
+        if role not in valid_roles:
+            expected = join_alternatives(map(repr, valid_roles))
+            raise InputError(f"must be {expected}, not {quote_value(role)}", parameter)

@@ -1,20 +1,12 @@
-"""Deterministic test inputs: a stacked shoe, scripted Players and their session."""
+"""Deterministic test inputs: a stacked shoe, and scripted Players."""
 
 from collections import deque
-from collections.abc import Iterable
 from functools import partial
 from typing import Optional
 
 from upcard.actors.game.registry import get_game, list_games
 from upcard.actors.player import PlayerFactory, validate_player_factory
-from upcard.actors.runtime.actor_classes import create_actor_classes
-from upcard.actors.runtime.session import Session, get_role_names
-from upcard.protocol.errors import (
-    InputError,
-    ProtocolError,
-    join_alternatives,
-    quote_value,
-)
+from upcard.protocol.errors import ProtocolError
 from upcard.protocol.messages import Question
 from upcard.protocol.money import DOLLAR
 from upcard.protocol.rules import Rules
@@ -52,26 +44,6 @@ def scripted(*answers: str) -> PlayerFactory:
     candidates = [game.script_support for game in list_games() if game.script_support]
     support = max(candidates, key=lambda each: len(set(each.answers) & set(answers)))
     return partial(support.create_player, get_answer)
-
-
-def create_session(
-    terms: Terms,
-    player: Optional[PlayerFactory],
-    dealer: Optional[type],
-    deck: Optional[type],
-) -> Session:
-    """Return a session from shoe 1. None selects the game's own actor."""
-    players = [resolve_player_factory(player, terms)] * terms.rules.seats
-    classes = create_actor_classes(get_game(terms.rules.game), dealer, deck)
-    return Session(terms, 1, players, classes=classes)
-
-
-def validate_roles(roles: Iterable[object], terms: Terms, parameter: str) -> None:
-    valid_roles = get_role_names(terms.rules.seats)
-    for role in roles:
-        if role not in valid_roles:
-            expected = join_alternatives(map(repr, valid_roles))
-            raise InputError(f"must be {expected}, not {quote_value(role)}", parameter)
 
 
 def resolve_player_factory(

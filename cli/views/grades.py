@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from statistics import mean
 from typing import Any, Union
 
@@ -144,8 +143,7 @@ def build_submission_json(
     except InputError as error:
         if error.parameter != role:
             raise
-        finding = replace(create_finding(error), scene=LOADING_CHECK)
-        checks.append(_build_check_json(finding))
+        checks.append(_build_check_json(create_finding(error, LOADING_CHECK)))
     return {
         "submission": reference,
         "role": role,

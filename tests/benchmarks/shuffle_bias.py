@@ -19,6 +19,7 @@ from upcard.actors import blackjack
 from upcard.actors.runtime.actor_classes import create_actor_classes
 from upcard.actors.testing import deck_checks
 from upcard.actors.testing.shuffle_bias import find_strongest_evidence
+from upcard.protocol.errors import RunError
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from shuffles import BIASED_SHUFFLES, CORRECT_SHUFFLES, create_deck_class  # noqa: E402
@@ -35,7 +36,11 @@ def measure_power():
             deck = create_deck_class(shuffle)
             classes = create_actor_classes(blackjack.GAME, deck=deck)
             start_time = time.process_time()
-            problem = deck_checks.find_bias(classes, rules, rules)
+            problem = None
+            try:
+                deck_checks.check_bias(classes, rules, rules)
+            except RunError as error:
+                problem = error.problem
             failure_count += bool(problem)
             print_row(
                 name, f"{time.process_time() - start_time:.1f}", problem or "none"

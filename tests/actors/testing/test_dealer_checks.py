@@ -241,7 +241,9 @@ def test_bac_mistake_fails_one_check_with_a_repeatable_case(
     assert problem in failure.problem
     assert isinstance(failure.lines[-1].message, bac.dealer.Settled)
     classes = create_actor_classes(bac.GAME, dealer)
-    assert run_case(classes, failure.case).problem == failure.problem
+    assert (
+        run_case(classes, failure.case).failures[0].violation.problem == failure.problem
+    )
 
 
 def test_wrong_win_is_not_charged_to_doubling_or_splitting(upcard, write):

@@ -65,7 +65,7 @@ def test_bias_sample_ends_at_time_limit(monkeypatch):
     shoes = []
     deck = create_deck_class(lambda *arguments: shoes.append(shuffle_up(*arguments)))
     classes = create_actor_classes(blackjack.GAME, deck=deck)
-    assert deck_checks.find_bias(classes, CLASSROOM_RULES, CLASSROOM_RULES) is None
+    deck_checks.check_bias(classes, CLASSROOM_RULES, CLASSROOM_RULES)
     assert len(shoes) == deck_checks.MIN_SHOE_COUNT
 
 

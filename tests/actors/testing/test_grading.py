@@ -41,6 +41,11 @@ def test_faulty_deck_fails(old, new, problem):
         check_deck(load_example("deck", old, new))
 
 
+def test_rules_given_twice_are_refused():
+    with pytest.raises(InputError, match="in place of"):
+        check_deck(load_example("deck"), bac.rules(), bac.rules("punto-banco"))
+
+
 def test_rehearse_rejects_dealer_that_keeps_bet_on_push():
     dealer = load_example("dealer", '"push", 0', '"push", -stake')
     with pytest.raises(
