@@ -128,6 +128,16 @@ def list_message_types(conversations: Iterable[Conversation]) -> list[type[Messa
     return list({message_type: None for _, _, message_type, _ in transitions})
 
 
+def list_player_types(
+    conversations: Iterable[Conversation],
+) -> tuple[list[type[Message]], list[type[Message]]]:
+    """Return the types of message that a Player receives, and those of its answers."""
+    dialogues = [each for each in conversations if each.roles == (DEALER, PLAYER)]
+    types = [each for each in list_message_types(dialogues) if each is not m.Timeout]
+    answer_types = [each for each in types if issubclass(each, m.Answer)]
+    return [each for each in types if each not in answer_types], [*answer_types]
+
+
 class ProtocolStateMachine:
     """Tracks the state of each conversation in a session, separately for each seat."""
 

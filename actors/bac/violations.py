@@ -10,7 +10,7 @@ from upcard.actors.game.dealer_support import (
     Discrepancy,
     RuleViolation,
     find_unused_cards,
-    format_net,
+    format_wrong_score,
 )
 from upcard.protocol.bac.hand import Hand
 from upcard.protocol.bac.messages import Settled
@@ -105,14 +105,8 @@ def _check_scores(result: Settled, expected: Settled) -> Iterator[RuleViolation]
         problem = f"the winner of {hands} was {result.winner}; it is {expected.winner}"
         yield RuleViolation(TIES if is_tie else WINNER, problem, is_isolated=True)
     for index, (score, correct) in enumerate(zip(result.scores, expected.scores)):
-        problem = f"with {hands}, {format_dollars(correct.bet)} on "
-        problem += expected.get_side(index)
-        if score.won != correct.won:
-            problem += f" was settled as {format_net(score.won)}; these rules give "
-            problem += format_net(correct.won)
-        elif score.outcome != correct.outcome:
-            problem += f" had the outcome {score.outcome}; it is {correct.outcome}"
-        else:
-            continue
-        features = frozenset([correct.outcome] + [TIES] * is_tie)
-        yield RuleViolation(TIES if is_tie else PAYOUTS, problem, features, True)
+        if wrong_score := format_wrong_score(score, correct):
+            bet = f"{format_dollars(correct.bet)} on {expected.get_side(index)}"
+            problem = f"with {hands}, {bet} {wrong_score}"
+            features = frozenset([correct.outcome] + [TIES] * is_tie)
+            yield RuleViolation(TIES if is_tie else PAYOUTS, problem, features, True)

@@ -11,7 +11,7 @@ from upcard.actors.game.dealer_support import (
     Discrepancy,
     RuleViolation,
     find_unused_cards,
-    format_net,
+    format_wrong_score,
 )
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Decision, Offer, Settled, Turn
@@ -81,8 +81,10 @@ class _Diagnosis:
     def __init__(self, discrepancy: Discrepancy) -> None:
         self.discrepancy, self.reference = discrepancy, discrepancy.reference
         self.rules: Rules = self.reference.rules
-        self.actual: Any = discrepancy.actual.message
-        self.expected = discrepancy.expected and discrepancy.expected.message
+        actual, expected = discrepancy.actual, discrepancy.expected
+        self.actual: Any = actual.message
+        self.expected, self.receiver = expected and expected.message, actual.receiver
+        self.is_expected_receiver = expected and expected.receiver == actual.receiver
         self.roles = get_player_roles(self.rules.seats)
         self.dealt = [c for ln in discrepancy.history for c in list_cards(ln.message)]
         self.spots = {self.roles[spot.index]: spot for spot in self.reference.spots}
@@ -120,13 +122,9 @@ class _Diagnosis:
     def list_hands(self) -> list[tuple[str, Hand]]:
         """Return the seats' hands in the rejected message, each with its role."""
         if not isinstance(self.actual, Settled):
-            return [(self.discrepancy.actual.receiver, self.actual.hand)]
+            return [(self.receiver, self.actual.hand)]
         seats = zip(self.roles, self.actual.hands)
         return [(role, each.hand) for role, hands in seats for each in hands]
-
-    def is_expected_receiver(self) -> bool:
-        expected = self.discrepancy.expected
-        return bool(expected and expected.receiver == self.discrepancy.actual.receiver)
 
     def check_totals(self) -> Iterator[RuleViolation]:
         hands = [hand for _, hand in self.list_hands()]
@@ -169,10 +167,13 @@ class _Diagnosis:
         actual, expected = self.actual, self.expected
         is_offer = isinstance(actual, Offer)
         if isinstance(expected, Offer):
-            if is_offer and actual.offer == expected.offer:
-                if self.is_expected_receiver():
-                    yield from self.check_seen_cards(actual, expected)
-                    return
+            if (
+                is_offer
+                and actual.offer == expected.offer
+                and self.is_expected_receiver
+            ):
+                yield from self.check_seen_cards(actual, expected)
+                return
             if not is_offer or actual.offer == INSURANCE or expected.offer == SURRENDER:
                 yield RuleViolation(
                     expected.offer,
@@ -187,7 +188,7 @@ class _Diagnosis:
         )
 
     def format_funds(self) -> str:
-        spot = self.spots[self.discrepancy.actual.receiver]
+        spot = self.spots[self.receiver]
         cents = self.reference.available_cents[spot.index]
         if cents == float("inf"):
             return ""
@@ -206,16 +207,16 @@ class _Diagnosis:
             )
 
     def check_turn(self, turn: Turn) -> Iterator[RuleViolation]:
-        expected, role = self.expected, self.discrepancy.actual.receiver
+        expected, role = self.expected, self.receiver
         features = self.list_features(role)
         if not (
             isinstance(expected, Turn)
-            and self.is_expected_receiver()
+            and self.is_expected_receiver
             and turn.hand == expected.hand
         ):
             yield from self.check_extra_turn(turn, role)
             if isinstance(expected, Turn) and not (
-                self.is_expected_receiver() and turn.position == expected.position
+                self.is_expected_receiver and turn.position == expected.position
             ):
                 yield from self.check_skipped_turn()
             if not features:
@@ -371,11 +372,8 @@ class _Diagnosis:
                 f"{format_dollars(spot.bet)}{' with insurance' * spot.insured} on "
                 f"{_format_hands(hands)} against {_format_hand(dealer)} "
             )
-            if score.won != correct.won:
-                problem += f"was settled as {format_net(score.won)}; these rules give "
-                problem += format_net(correct.won)
-            elif score.outcome != correct.outcome:
-                problem += f"had the outcome {score.outcome}; it is {correct.outcome}"
+            if wrong_score := format_wrong_score(score, correct):
+                problem += wrong_score
             elif score.side_bet != correct.side_bet:
                 problem += f"must have seat.insured set to {spot.insured}"
             else:

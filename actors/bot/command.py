@@ -5,13 +5,15 @@ import os
 import shlex
 import shutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import Optional
 
-from upcard.actors.bot.connection import open_bot_connection
+from upcard.actors.bot.connection import BotConnection
 from upcard.actors.game.player_specs import PlayerSpec
 from upcard.actors.player import PlayerFactory
+from upcard.actors.runtime.child_process import open_child_process
+from upcard.actors.runtime.tasks import open_nursery
 from upcard.protocol.errors import InputError, RunError, quote_value
 from upcard.protocol.parsing import validate_timeout
 from upcard.protocol.rules import Rules
@@ -86,12 +88,23 @@ class Bot(PlayerSpec):
     async def open_factory(
         self, rules: Rules, require_clean_exit: bool = False
     ) -> AsyncIterator[PlayerFactory]:
-        """Start the bot. If it exits badly after the block, the results still stand, so
-        this logs a warning; or raises `RunError` with `require_clean_exit`.
+        """Start the bot. After the block, it has `timeout` to exit with status 0.
+
+        If it does not, the results still stand, so this logs a warning; or raises
+        `RunError` with `require_clean_exit`.
         """
-        arguments = self.parse_arguments(), self.name, rules, self.timeout
-        async with open_bot_connection(*arguments) as connection:
-            yield connection
+        async with AsyncExitStack() as stack:
+            try:
+                process = open_child_process(self.parse_arguments())
+                child = await stack.enter_async_context(process)
+            except OSError as error:
+                problem = f"cannot run {quote_value(self.name)}: {error.strerror}"
+                raise InputError(problem, "command") from None
+            connection = BotConnection(child, rules, self.timeout)
+            async with open_nursery() as nursery:
+                nursery.start_soon(connection.run)
+                yield connection
+                connection.close()
         if connection.problem and require_clean_exit:
             raise RunError(f"the bot {connection.problem}")
         if connection.problem:

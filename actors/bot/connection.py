@@ -1,8 +1,6 @@
 """The bot protocol: a connection to a running bot, and the Players that use it."""
 
 import math
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Optional
 
 import trio
@@ -10,12 +8,12 @@ import trio
 from upcard.actors.actor import HandlerResult
 from upcard.actors.game.registry import get_game
 from upcard.actors.player import RemotePlayer, SeatAssignment
-from upcard.actors.runtime.child_process import ChildProcess, open_child_process
+from upcard.actors.runtime.child_process import ChildProcess
 from upcard.actors.runtime.line_stream import LineReader, LineTooLongError, LineWriter
 from upcard.actors.runtime.tasks import open_nursery
-from upcard.protocol.conversation import list_message_types
-from upcard.protocol.errors import InputError, ProtocolError, RunError, quote_value
-from upcard.protocol.messages import PLAYER, Answer, Message, Question, Refused
+from upcard.protocol.conversation import list_player_types
+from upcard.protocol.errors import ProtocolError, RunError, quote_value
+from upcard.protocol.messages import Answer, Message, Question, Refused
 from upcard.protocol.rules import Rules
 from upcard.protocol.trace import DECODE_ERRORS, MAX_LINE_BYTES
 from upcard.protocol.wire import (
@@ -39,14 +37,19 @@ class BotConnection:
 
     def __init__(self, child: ChildProcess, rules: Rules, timeout: float) -> None:
         self.child, self.timeout = child, timeout
-        message_types = list_message_types(
-            conversation
-            for conversation in get_game(rules.game).conversations
-            if PLAYER in conversation.roles
+        received_types, answer_types = list_player_types(
+            get_game(rules.game).conversations
         )
-        answer_types = [each for each in message_types if issubclass(each, Answer)]
-        forwarded_types = set(message_types) - {*answer_types, Refused}
-        self.player_class = _create_player_class(forwarded_types)
+        handlers = {
+            each.handler_name: BotPlayer.forward_question
+            if issubclass(each, Question)
+            else BotPlayer.forward_message
+            for each in received_types
+            if each is not Refused
+        }
+        self.player_class: type[BotPlayer] = type(
+            BotPlayer.__name__, (BotPlayer,), handlers
+        )
         self.decode = create_envelope_decoder(answer_types).decode
         self.writer = LineWriter(child.stdin)
         self.writer.queue_line(encode_envelope(Hello(PROTOCOL_VERSION, rules)))
@@ -60,12 +63,19 @@ class BotConnection:
     def __call__(self) -> "BotPlayer":
         return self.player_class(self)
 
-    async def write_messages(self) -> None:
+    async def run(self) -> None:
+        """Exchange lines until the bot exits or fails."""
+        async with open_nursery() as nursery:
+            nursery.start_soon(self._write_messages)
+            await self._read_answers()
+            nursery.cancel_scope.cancel()
+
+    async def _write_messages(self) -> None:
         """Write the queued lines whenever they include a question, and at the end."""
         await self.writer.run()
         await self.child.stdin.aclose()
 
-    async def read_answers(self) -> None:
+    async def _read_answers(self) -> None:
         """Deliver answers until the bot exits or fails, and then set `problem`."""
         with self.timeout_scope:
             self.problem = await self._read_until_failure()
@@ -186,39 +196,3 @@ class BotPlayer(RemotePlayer):
         self.forward_message(refusal)
         reason = f"{refusal.reason}; {_format_last_line(self.last_line)}"
         return super().on_refused(Refused(reason, refusal.times))
-
-
-def _create_player_class(message_types: set[type[Message]]) -> type[BotPlayer]:
-    """Return a subclass of `BotPlayer` that forwards each of `message_types`."""
-    handlers = {
-        message_type.handler_name: BotPlayer.forward_question
-        if issubclass(message_type, Question)
-        else BotPlayer.forward_message
-        for message_type in message_types
-    }
-    return type(BotPlayer.__name__, (BotPlayer,), handlers)
-
-
-@asynccontextmanager
-async def open_bot_connection(
-    arguments: list[str], name: str, rules: Rules, timeout: float
-) -> AsyncIterator[BotConnection]:
-    """Start the bot called `name`.
-
-    After the block, it receives the remaining messages and the end of its input. If it
-    does not then exit with status 0 within `timeout`, the connection has a `problem`.
-    """
-    async with AsyncExitStack() as stack:
-        try:
-            child = await stack.enter_async_context(open_child_process(arguments))
-        except OSError as error:
-            problem = f"cannot run {quote_value(name)}: {error.strerror}"
-            raise InputError(problem, "command") from None
-        connection = BotConnection(child, rules, timeout)
-        async with open_nursery() as writer_nursery:
-            writer_nursery.start_soon(connection.write_messages)
-            async with open_nursery() as reader_nursery:
-                reader_nursery.start_soon(connection.read_answers)
-                yield connection
-                connection.close()
-            writer_nursery.cancel_scope.cancel()

@@ -6,7 +6,7 @@ from typing import Any, Optional, Union
 
 from upcard.protocol.cards import Card, format_cards
 from upcard.protocol.errors import ProtocolError
-from upcard.protocol.messages import Settled
+from upcard.protocol.messages import Score, Settled
 from upcard.protocol.money import DOLLAR, MAX_BET, format_dollars
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
@@ -85,7 +85,17 @@ def find_unused_cards(cards: Sequence[Card]) -> Optional[RuleViolation]:
     return RuleViolation(DEALING, problem) if cards else None
 
 
-def format_net(cents: int) -> str:
+def format_wrong_score(actual: Score, expected: Score) -> Optional[str]:
+    """Return a verb phrase for a wrong amount or outcome, or None if both are right."""
+    if actual.won != expected.won:
+        amounts = _format_net(actual.won), _format_net(expected.won)
+        return "was settled as {}; these rules give {}".format(*amounts)
+    if actual.outcome != expected.outcome:
+        return f"had the outcome {actual.outcome}; it is {expected.outcome}"
+    return None
+
+
+def _format_net(cents: int) -> str:
     """Return `cents` as a phrase, such as `a loss of $1.00`."""
     if not cents:
         return "no change"

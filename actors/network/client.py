@@ -19,14 +19,8 @@ from upcard.actors.runtime.session_tasks import FilteredInbox
 from upcard.actors.runtime.tasks import make_blocking, open_nursery, require_trio
 from upcard.actors.user_code.crash_reports import format_crash
 from upcard.protocol import wire
-from upcard.protocol.conversation import list_message_types
-from upcard.protocol.errors import (
-    InputError,
-    ProtocolError,
-    RunError,
-    UpcardError,
-    quote_value,
-)
+from upcard.protocol.conversation import list_message_types, list_player_types
+from upcard.protocol.errors import ProtocolError, RunError, quote_value
 from upcard.protocol.messages import (
     Answer,
     Close,
@@ -86,11 +80,7 @@ class ClientResult:
     leaders: tuple[wire.Standing, ...]
 
     def as_dict(self) -> dict[str, object]:
-        return {
-            "ending": self.ending,
-            "standing": self.standing,
-            "leaders": self.leaders,
-        }
+        return dict(vars(self))
 
 
 class Client:
@@ -203,17 +193,13 @@ class Client:
                 SeatAssignment(terms, welcome.table, welcome.seat, self.send_message),
             )
             if isinstance(player, RemotePlayer):
-                player.fail = lambda error: self._nursery.start_soon(
-                    _raise_error, error
-                )
+                player.fail = partial(self._nursery.start_soon, _raise_crash, player)
             is_current = partial(self._is_current, player)
             await run_actor(player, FilteredInbox(inbox, is_current))
         except BrokenPipeError:
             raise
         except (Exception, SystemExit) as error:
-            if isinstance(error, RunError):
-                raise type(error)(f"the player {error.problem}") from error
-            raise RunError(f"the player {format_crash(player, error)}") from error
+            await _raise_crash(player, error)
 
     async def _is_current(self, player: object, message: Message) -> bool:
         """A Player is not asked a question that has timed out or is answered."""
@@ -244,7 +230,7 @@ class Client:
             self._deliver(self.welcome)
 
     async def _reconnect(self) -> None:
-        previous = self.welcome
+        previous = self.welcome.seat, self.terms
         with trio.move_on_after(RECONNECT_SECONDS):
             while True:
                 await trio.sleep(RETRY_SECONDS)
@@ -252,10 +238,7 @@ class Client:
                     await self.connect()
                 except ConnectionLost:
                     continue
-                if (self.welcome.seat, self.welcome.terms.replace()) == (
-                    previous.seat,
-                    previous.terms.replace(),
-                ):
+                if (self.welcome.seat, self.terms) == previous:
                     return
                 break
         await self._close_stream()
@@ -314,16 +297,12 @@ class Client:
         self._open_number = self._answer = None
 
 
-async def _raise_error(error: BaseException) -> None:
-    raise RunError(f"the player {error}")
+async def _raise_crash(player: object, error: BaseException) -> None:
+    raise RunError(f"the player {format_crash(player, error)}") from error
 
 
 def _create_rejection_error(message: wire.Rejected) -> RunError:
     return RunError(f"the server refuses: {quote_value(message.reason, 300)[1:-1]}")
-
-
-def _create_invalid_line_error(error: Exception) -> ProtocolError:
-    return ProtocolError(f"the server sent an invalid message: {str(error)[:200]!r}")
 
 
 @contextmanager
@@ -331,15 +310,16 @@ def report_invalid_messages() -> Iterator[None]:
     """Raise `ProtocolError` if the block fails on a value that the server sent."""
     try:
         yield
+    except UnknownGameError as error:
+        raise RunError(f"the server's game is not installed: {error}") from None
     except (*DECODE_ERRORS, *INVALID_VALUE_ERRORS) as error:
-        if isinstance(error, UpcardError) and not isinstance(error, InputError):
-            raise
-        raise _create_invalid_line_error(error) from None
+        problem = f"the server sent an invalid message: {str(error)[:200]!r}"
+        raise ProtocolError(problem) from None
 
 
 def _decode_welcome(line: bytes) -> tuple[wire.Welcome, Callable[[bytes], Any]]:
     """Return the validated first message, and the decoder for those after it."""
-    try:
+    with report_invalid_messages():
         fields = msgspec.json.decode(line)["message"]
         if fields["type"] == "Rejected":
             raise _create_rejection_error(wire.Rejected(str(fields["reason"])))
@@ -358,18 +338,9 @@ def _decode_welcome(line: bytes) -> tuple[wire.Welcome, Callable[[bytes], Any]]:
             and welcome.token.isalnum()
         ):
             raise ValueError("its seat does not fit its terms")
-    except UnknownGameError as error:
-        raise RunError(f"the server's game is not installed: {error}") from None
-    except (*DECODE_ERRORS, LookupError, ValueError, TypeError) as error:
-        raise _create_invalid_line_error(error) from None
     message_types = list_message_types(game.conversations)
     line_type = narrow_field(Line, "message", build_union(message_types))
-    own_types = [
-        each
-        for conversation in game.conversations
-        for _, sender, each, _ in conversation.transitions
-        if (sender, conversation.roles[1]) == ("dealer", "player")
-    ]
+    own_types, _ = list_player_types(game.conversations)
     event_type = narrow_field(wire.Event, "line", line_type)
     types = [*own_types, event_type, wire.Rejected, wire.Standings, wire.Ping]
     return welcome, wire.create_envelope_decoder(types).decode

@@ -14,7 +14,7 @@ from upcard.actors.network.shared_table import ClientSeat, SharedTable
 from upcard.actors.runtime.line_stream import LineReader, LineTooLongError, LineWriter
 from upcard.actors.runtime.tasks import open_nursery
 from upcard.protocol import wire
-from upcard.protocol.conversation import list_message_types
+from upcard.protocol.conversation import list_player_types
 from upcard.protocol.errors import InputError
 from upcard.protocol.messages import Answer, Close, Ending, Reshuffled
 from upcard.protocol.terms import Terms
@@ -31,8 +31,6 @@ MAX_EXTRA_LINES, EXTRA_LINES_PER_SECOND = 100, 10
 #: The seconds for which a connection that is closing may read its last lines.
 CLOSING_SECONDS = 2.0
 LEADER_COUNT = 10
-
-DEPARTURE_REASONS = {"quit": wire.LEFT, "broke": wire.BROKE, "rounds": wire.LEFT}
 
 
 class ConnectionRejected(Exception):
@@ -54,8 +52,7 @@ class Lobby:
         self._members_by_token: dict[str, Member] = {}
         #: The best standings, cached until a round is settled or a member is added.
         self.leaders: tuple[wire.Standing, ...] = ()
-        message_types = list_message_types(get_game(terms.rules.game).conversations)
-        answer_types = [each for each in message_types if issubclass(each, Answer)]
+        _, answer_types = list_player_types(get_game(terms.rules.game).conversations)
         self._decode = wire.create_envelope_decoder(
             [*answer_types, wire.Handshake, wire.Resume, wire.Quit]
         ).decode
@@ -79,7 +76,7 @@ class Lobby:
             return
         member.is_finished = True
         if member.seat:
-            member.seat.leave_table(DEPARTURE_REASONS[ending])
+            member.seat.leave_table(wire.BROKE if ending == "broke" else wire.LEFT)
         if writer := member.writer:
             if not self.leaders:
                 leaders = self.list_ranking()[:LEADER_COUNT]

@@ -45,9 +45,6 @@ RESERVATION_SECONDS = 600.0
 #: After this many timeouts in a row, a client is dealt out until it sends a line.
 MAX_CONSECUTIVE_TIMEOUTS = 2
 
-#: Ends the game of a member.
-MemberFinisher = Callable[[Member, Ending], None]
-
 
 class ClientSeat(Supervisor):
     """Speaks for the `member` that holds the seat, whether or not it is connected."""
@@ -157,7 +154,7 @@ class SharedTable:
         terms: Terms,
         turn_timeout: float,
         house: Sequence[tuple[Member, PlayerFactory]],
-        finish_member: MemberFinisher,
+        finish_member: Callable[[Member, Ending], None],
         on_line: Callable[[Line, Sequence[Optional[Member]]], None],
     ) -> None:
         self.number, self.terms, self.turn_timeout = number, terms, turn_timeout

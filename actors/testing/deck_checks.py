@@ -57,8 +57,7 @@ def deal_shoes(
                 if problem := find_card_difference(cards, expected):
                     raise RunError(problem)
         except (Exception, SystemExit) as cause:
-            is_described = isinstance(cause, RunError)
-            problem = str(cause) if is_described else format_crash(deck.actor, cause)
+            problem = format_crash(deck.actor, cause)
             error = RunError(f"{DECK} {problem} (shoe {shoe} of {len(expected)} cards)")
             error.lines = lines
             raise error from cause

@@ -9,7 +9,12 @@ from typing import Optional
 import outcome
 import trio
 
-from upcard.protocol.errors import UpcardError, format_exception, truncate_text
+from upcard.protocol.errors import (
+    RunError,
+    UpcardError,
+    format_exception,
+    truncate_text,
+)
 
 #: The code that calls an actor's handlers, and that they call to send.
 RUNTIME_DIRECTORIES = (
@@ -21,7 +26,12 @@ MAX_TRACEBACK_LINE_LENGTH = 2000
 
 
 def format_crash(actor: object, error: BaseException) -> str:
-    """Return a phrase such as `crashed in mine.py, line 7: KeyError: 'x'`."""
+    """Return a phrase such as `crashed in mine.py, line 7: KeyError: 'x'`.
+
+    A `RunError` already has such a phrase, which is returned.
+    """
+    if isinstance(error, RunError):
+        return error.problem
     description = f"crashed{_format_source_location(error)}: {format_exception(error)}"
     for name, value in getattr(actor, "__dict__", {}).items():
         if callable(getattr(type(actor), name, None)) and not callable(value):
