@@ -148,7 +148,16 @@ def _raise_first_failure(
     failure: Optional[RunError],
 ) -> None:
     """Raise any error of the audit, which would explain `failure`, or else it."""
-    auditors = [_audit_session(terms, classes, *item) for item in lines_by_shoe.items()]
+    auditors = []
+    for first_shoe, lines in lines_by_shoe.items():
+        auditor = Auditor(terms, classes.get_custom_classes(), first_shoe=first_shoe)
+        auditors.append(auditor)
+        for line in lines:
+            try:
+                auditor.check_line(line)
+            except ProtocolError as error:
+                location = RoundLocation(terms.seed, line.shoe, line.round)
+                raise ProtocolError(error.problem, location) from None
     if isinstance(failure, DeadlockError):
         pending = max((auditor.list_pending() for auditor in auditors), key=bool)
         raise DeadlockError("; ".join([failure.problem, *pending]), failure.location)
@@ -156,16 +165,3 @@ def _raise_first_failure(
         raise failure
     for auditor in auditors:
         auditor.check_end()
-
-
-def _audit_session(
-    terms: Terms, classes: ActorClasses, first_shoe: int, lines: list[Line]
-) -> Auditor:
-    auditor = Auditor(terms, classes.get_custom_classes(), first_shoe=first_shoe)
-    for line in lines:
-        try:
-            auditor.check_line(line)
-        except ProtocolError as error:
-            location = RoundLocation(terms.seed, line.shoe, line.round)
-            raise ProtocolError(error.problem, location) from None
-    return auditor

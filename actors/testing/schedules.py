@@ -51,7 +51,7 @@ class Execution:
         self.lines: list[Line] = []
         #: A description of each fault so far.
         self.faults: list[str] = []
-        #: For each step so far, its index among those that the search could take.
+        #: For each step so far, its index in `list_steps`.
         self.choices: list[int] = []
         #: The crash or the divergence that ended the execution.
         self.error: Optional[RunError] = None
@@ -60,8 +60,11 @@ class Execution:
         self._departed_roles: set[str] = set()
         self._is_dealer_closed = False
 
-    def list_steps(self) -> list[Step]:
-        """Return every step that can be next, oldest message first."""
+    def list_steps(self, is_reduced: bool = True) -> list[Step]:
+        """Return the steps that can be next, oldest message first.
+
+        If `is_reduced`, they are a persistent set: any delivery to a Player goes first.
+        """
         if self.error or len(self.lines) >= self.max_lines:
             return []
         can_fail = len(self.faults) < self.max_faults
@@ -77,13 +80,16 @@ class Execution:
             if queue in queues:
                 continue
             queues.append(queue)
-            steps.append((route, None))
+            route_steps: list[Step] = [(route, None)]
             if can_fail and receiver not in self._departed_roles:
                 if isinstance(message, Question):
-                    steps += [(route, fault) for fault in QUESTION_FAULTS]
+                    route_steps += [(route, fault) for fault in QUESTION_FAULTS]
                 elif isinstance(message, Settled) and receiver != TABLE:
                     if round != last_round:
-                        steps.append((route, DEPARTURE))
+                        route_steps.append((route, DEPARTURE))
+            if is_reduced and receiver in player_roles:
+                return route_steps
+            steps += route_steps
         return steps
 
     def take_step(self, step: Step) -> None:

@@ -8,7 +8,6 @@ persistent set, and goes first. Every other step has a sleep set.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from upcard.actors.testing.schedules import Execution, Step
@@ -27,15 +26,6 @@ class Node:
     asleep: list[Step]
     index: int
     line_count: int
-
-
-def list_persistent_steps(execution: Execution) -> list[Step]:
-    steps = execution.list_steps()
-    if len(steps) > 1:
-        for route, _ in steps:
-            if route[1] in execution.player_roles:
-                return [step for step in steps if step[0] == route]
-    return steps
 
 
 def enumerate_schedules(
@@ -62,18 +52,20 @@ def _replay_path(
 ) -> None:
     """Only the last step of `path` differs from those that gave `previous_lines`."""
     take_step, last = execution.take_step, path[-1]
-    with suppress(LookupError):
+    try:
         for node in path[:-1]:
             take_step(node.steps[node.index])
         if execution.lines == previous_lines[: last.line_count]:
             return take_step(last.steps[last.index])
+    except LookupError:
+        pass
     execution.mark_diverged(previous_lines)
 
 
 def _extend_path(execution: Execution, path: list[Node]) -> bool:
     """Run to the end by each first step. Returns False if all next steps are asleep."""
     asleep: list[Step] = []
-    while steps := list_persistent_steps(execution):
+    while steps := execution.list_steps():
         if path and (asleep := path[-1].asleep):
             receiver = path[-1].steps[path[-1].index][0][1]
             asleep = [step for step in asleep if step[0][1] != receiver]
@@ -116,7 +108,7 @@ def run_schedule(create_execution: Callable[[], Execution], schedule: str) -> Ex
     for execution in first, second:
         pairs = (each.split(".") for each in str(schedule).split("-"))
         indices = {int(depth): int(index) for depth, index in pairs}
-        while steps := list_persistent_steps(execution):
+        while steps := execution.list_steps():
             execution.choices.append(indices.pop(len(execution.choices), 0))
             execution.take_step(steps[execution.choices[-1]])
         if indices and not execution.error:

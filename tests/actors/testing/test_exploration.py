@@ -51,7 +51,7 @@ def enumerate_plainly(create_execution):
         execution, taken = create_execution(), prefixes.pop()
         for step in taken:
             execution.take_step(step)
-        while steps := execution.list_steps():
+        while steps := execution.list_steps(is_reduced=False):
             prefixes += [[*taken, step] for step in steps[1:]]
             taken = [*taken, steps[0]]
             execution.take_step(steps[0])
