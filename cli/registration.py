@@ -21,7 +21,12 @@ from upcard.cli.errors import format_input_error
 from upcard.cli.help import HELP_FLAGS, HelpFormatter, build_option_sections
 from upcard.cli.options.declaration import OptionGroup
 from upcard.cli.terminal import escape_text, redirect_user_output
-from upcard.protocol.errors import InputError, quote_value, suggest_choice
+from upcard.protocol.errors import (
+    InputError,
+    join_alternatives,
+    quote_value,
+    suggest_choice,
+)
 
 if TYPE_CHECKING:
     from upcard.actors.game.definition import Game
@@ -158,6 +163,15 @@ class _CommandGroup(TyperGroup):
         from upcard.actors.game.registry import list_plugin_names
 
         return list_plugin_names()
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            if ctx.parent is None:
+                raise
+            names = join_alternatives([*self.commands, *self.list_installed_games()])
+            ctx.fail(f"give {names} before the option {error.option_name}")
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command:
         command_name = GAME_ALIASES[name][0] if name in GAME_ALIASES else name

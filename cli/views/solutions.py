@@ -14,6 +14,7 @@ from upcard.actors.strategy.charts.chart import (
     format_pips,
     list_rows,
 )
+from upcard.actors.strategy.side_bet_solver import SideBetSolution
 from upcard.cli.views.document import ChartCell, Document, TextTable
 from upcard.cli.views.formatting import (
     build_rule_notes,
@@ -22,12 +23,12 @@ from upcard.cli.views.formatting import (
     format_return_sentence,
     format_rules,
 )
-from upcard.cli.views.side_bet_solutions import list_side_bet_tables
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.cards import Card
 from upcard.protocol.composition import COMPOSITION_LABELS, build_full_composition
 from upcard.protocol.money import DOLLAR, format_dollars
+from upcard.protocol.side_bets import PUSH_RATIO
 
 if TYPE_CHECKING:  # the blackjack solver imports numpy, which Bac does not need
     from upcard.actors.strategy.solver import Analysis
@@ -162,10 +163,47 @@ def _build_effects_tables(analysis: "Analysis") -> list[TextTable]:
 
 
 def _build_side_bet_tables(solution: Union["Analysis", Solution]) -> list[TextTable]:
-    tables = list_side_bet_tables(solution.side_bets, solution.rules.decks)
-    for each in solution.side_bets:
+    """Return a summary of the side bets, then their categories and their effects."""
+    if not (side_bets := solution.side_bets):
+        return []
+    rows = [
+        (
+            each.name,
+            format_dollars(each.bet.stake),
+            format_percent(each.mean, 6),
+            f"{each.std_dev:.4f}",
+        )
+        for each in side_bets
+    ]
+    note = "Figures are per $1 of the side bet, and are not in the main bet's return."
+    if averaged := [each for each in side_bets if each.averaged_over]:
+        note += (
+            f" Those of {', '.join(each.name for each in averaged)} are averages over "
+            f"the unknown {averaged[0].averaged_over} of the cards that left the "
+            f"{solution.rules.decks}-deck shoe."
+        )
+    header = ("Side bet", "Stake", "Return", "Std dev")
+    tables = [TextTable(header, rows, title="Side bets", note=note)]
+    tables += map(_build_category_table, side_bets)
+    for each in side_bets:
         tables += _tabulate_effects({each.name: each.effects_of_removal})
     return tables
+
+
+def _build_category_table(solution: SideBetSolution) -> TextTable:
+    ratios, rows = dict(solution.bet.pays), []
+    for category, score in solution.bet.list_scores().items():
+        ratio, probability = ratios.get(category, "-"), solution.probabilities[category]
+        rows.append(
+            (
+                category,
+                "push" if ratio == PUSH_RATIO else ratio,
+                f"{probability:.9f}",
+                format_percent(probability * score.won / score.bet, 6),
+            )
+        )
+    header = ("Category", "Pays", "Probability", "Return")
+    return TextTable(header, rows, title=solution.name)
 
 
 def _format_cost(cost_per_dollar: float, bet_cents: int) -> str:

@@ -139,6 +139,7 @@ def test_flags_and_toml_keys_reproduce_every_preset(upcard, write):
         ("solve blackjack --hand 'T 6 K' --upcard 5", "must not be bust"),
         ("compare blackjack --strategy basic", "needs 2 to 36"),
         ("replay blackjack --shoe 1", "Missing option '--seed'"),
+        ("simulate --rules casino", "give blackjack or bac before the option --rules"),
         ("simulate roulette", "use blackjack or bac"),
         ("trace show nothing", "nothing: cannot be read"),
         ("exercise complex --a 1+", "is not a number"),
