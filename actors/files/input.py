@@ -1,5 +1,6 @@
 """Reads users' files, within size limits."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,11 @@ def file_context(path: FilePath) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def is_special_file(path: FilePath) -> bool:
+    """Return whether `path` is a pipe or a device, which cannot be read twice."""
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
 def read_bytes(path: FilePath, max_bytes: int) -> bytes:

@@ -11,16 +11,13 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from functools import partial
 from io import FileIO
 from itertools import chain
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Optional, Union
 
-from upcard.actors.files.input import FilePath
+from upcard.actors.files.input import FilePath, is_special_file
 from upcard.protocol.errors import InputError, RunError
-
-CHUNK_SIZE = 2**16
 
 
 def is_same_file(first: FilePath, second: FilePath) -> bool:
@@ -31,8 +28,7 @@ def is_same_file(first: FilePath, second: FilePath) -> bool:
 
 def _is_stream(path: FilePath) -> bool:
     """Devices and pipes are written in place, as is a redirected `/dev/stdout`."""
-    is_special = os.path.exists(path) and not os.path.isfile(path)
-    return is_special or str(path).startswith(("/dev/std", "/dev/fd/"))
+    return is_special_file(path) or str(path).startswith(("/dev/std", "/dev/fd/"))
 
 
 def _get_temporary_path(path: FilePath) -> str:
@@ -40,7 +36,7 @@ def _get_temporary_path(path: FilePath) -> str:
     return os.path.join(directory, f".upcard-{secrets.token_hex(8)}.tmp")
 
 
-def get_file_version(path: FilePath) -> Optional[tuple[int, int]]:
+def get_file_version(path: Union[FilePath, int]) -> Optional[tuple[int, int]]:
     """Return a value that changes if the file is replaced, extended or truncated."""
     with suppress(FileNotFoundError):
         status = os.stat(path)
@@ -140,6 +136,10 @@ class OutputFile:
         self._is_stream = _is_stream(path)
         self._version: Optional[tuple[int, int]] = None
 
+    @property
+    def is_open(self) -> bool:
+        return self._file is not None
+
     def write(self, data: bytes) -> None:
         with self._translate_errors():
             if self._file:
@@ -150,17 +150,13 @@ class OutputFile:
                 _append_atomically(self._file, b"".join([*self.header, data]))
             else:
                 self._open_file(chain(self.header, [data]))
-            self._record_version()
+            assert self._file
+            self._version = get_file_version(self._file.fileno())
 
     def close(self) -> None:
         if self._file:
             with self._translate_errors():
                 self._file.close()
-
-    def _record_version(self) -> None:
-        assert self._file
-        status = os.fstat(self._file.fileno())
-        self._version = status.st_ino, status.st_size
 
     def _has_changed(self) -> bool:
         return not self._is_stream and get_file_version(self.path) != self._version
@@ -205,9 +201,9 @@ class GameFile(OutputFile):
         self._edited_paths: list[Path] = []
 
     def write(self, data: bytes) -> None:
-        is_open = bool(self._file)
+        was_open = self.is_open
         super().write(data)
-        if is_open:
+        if was_open:
             self._copy.write(data)
 
     def close(self) -> None:
@@ -245,14 +241,13 @@ class GameFile(OutputFile):
             _append_atomically(self._file, self._copy.read())
         else:
             self._copy.seek(0)
-            super()._open_file(iter(partial(self._copy.read, CHUNK_SIZE), b""))
+            super()._open_file(self._copy)
 
     def _is_prefix_of_copy(self) -> bool:
         """If the result is true, the copy's position is the length of the file."""
         self._copy.seek(0)
         with open(self.path, "rb") as file:
-            chunks = iter(partial(file.read, CHUNK_SIZE), b"")
-            return all(chunk == self._copy.read(len(chunk)) for chunk in chunks)
+            return all(line == self._copy.read(len(line)) for line in file)
 
 
 def _append_atomically(file: FileIO, data: bytes) -> None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple, Optional
 
 from upcard.actors.game.registry import get_game
 from upcard.actors.game.round import Round
 from upcard.actors.game.seat_tracker import CardGroup, find_card_groups
+from upcard.actors.records.card_tracker import FIELD_TYPE_ERRORS
 from upcard.actors.runtime.session import get_role_names
 from upcard.protocol import messages as m
 from upcard.protocol.cards import Card
@@ -69,16 +71,15 @@ class StateTracker:
     """
 
     def __init__(self, terms: Terms) -> None:
-        self._terms, self._table = terms, _TableTracker(terms)
-        self._tables: dict[int, _TableTracker] = {}
+        self._get_table = cache(lambda number: _TableTracker(terms))
+        self._is_shared, self._table = terms.is_shared, self._get_table(0)
         self.starts_session = self._table.starts_session
 
     def process_line(self, line: Line) -> None:
-        if self._terms.is_shared:
-            number = max(0, min(line.table, MAX_SHARED_TABLES + 1))
-            if number not in self._tables:
-                self._tables[number] = _TableTracker(self._terms)
-            self._table = self._tables[number]
+        if self._is_shared:
+            self._table = self._get_table(
+                max(0, min(line.table, MAX_SHARED_TABLES + 1))
+            )
         self._table.process_line(line)
 
     def take_snapshot(self) -> Snapshot:
@@ -110,7 +111,7 @@ class _TableTracker:
             self._protocol.process_message(line.sender, line.receiver, line.message)
         if line.sender in self._actors and line.receiver in self._actors:
             # A user's actor can put any value in a field.
-            with suppress(AttributeError, LookupError, TypeError, ValueError):
+            with suppress(*FIELD_TYPE_ERRORS):
                 self._round.apply_line(line)
                 self._update_actors(line.sender, line.receiver, line.message)
 

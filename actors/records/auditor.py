@@ -6,11 +6,11 @@ from typing import Any, Optional
 import msgspec
 
 from upcard.actors.deck import Deck
-from upcard.actors.runtime.actor_classes import ActorClasses
 from upcard.actors.game.registry import get_game
-from upcard.actors.records.card_tracker import CardBuffer, CardTracker
+from upcard.actors.records.card_tracker import CardBuffer, CardTracker, create_line
 from upcard.actors.records.recorder import record_messages
 from upcard.actors.records.writer import encode_json
+from upcard.actors.runtime.actor_classes import ActorClasses
 from upcard.actors.runtime.driver import Driver, Envelope
 from upcard.actors.runtime.session import Session
 from upcard.actors.shuffling.shuffler import Shuffler
@@ -22,7 +22,6 @@ from upcard.protocol.messages import (
     DECK,
     PLAYER,
     TABLE,
-    Dealt,
     Message,
     Question,
     Refused,
@@ -67,9 +66,11 @@ class Auditor:
         self.terms, self.expected_hands = terms, expected_hands
         self.next_shoe = first_shoe
         self.game, self.shuffler = get_game(terms.rules.game), Shuffler(terms)
-        self.card_tracker = CardTracker(terms.rules)
         self.has_custom_deck = DECK in custom_roles
         self.card_buffer = CardBuffer(terms) if DEALER in custom_roles else None
+        # A custom Dealer's leak is found by comparison, which also names the rule.
+        hidden_card = None if self.card_buffer else self.game.hidden_card
+        self.card_tracker = CardTracker(terms.rules, hidden_card)
         dealer_class = self.card_buffer and self.card_buffer.reference_class
         self.classes = ActorClasses(
             self.game, dealer_class or self.game.dealer_class, Deck
@@ -84,47 +85,47 @@ class Auditor:
         self.seat_net_cents = [0] * terms.rules.seats
 
     def check_line(self, line: Line) -> None:
-        driver = self.driver
+        """Compare `line` with the expected message, and deliver it."""
+        driver, buffer = self.driver, self.card_buffer
         if not (driver and (driver.pending or not driver.session.table.ending)):
             driver = self._start_session(line.table)
-        if not self.card_buffer:
-            self._match_line(driver, line)
-            if line.receiver in NON_PLAYER_ROLES:
-                self._deliver_line(driver, line)
-            return
-        expected = self.card_buffer.prepare_line(line, driver)
-        try:
-            self._match_line(driver, line)
-        except ProtocolError as error:
-            raise self.card_buffer.explain_line(line, expected, driver) or error
-        for converted in self.card_buffer.convert_line(line, driver):
-            self._deliver_line(driver, converted)
-
-    def _match_line(self, driver: Driver, line: Line) -> None:
-        """Remove the expected message from `driver`, and compare `line` with it."""
         sender, receiver, message = line.sender, line.receiver, line.message
+        expected_play = buffer.prepare_line(line, driver) if buffer else None
         try:
-            self.protocol.process_message(sender, receiver, message)
-        except ProtocolError as error:
-            raise self.create_error(error.problem) from None
-        if sender == DECK:
-            self.card_tracker.check_deck_message(message)
-        elif receiver not in NON_PLAYER_ROLES:
-            self.card_tracker.check_message_to_player(receiver, message)
+            try:
+                self.protocol.process_message(sender, receiver, message)
+            except ProtocolError as error:
+                raise self.create_error(error.problem) from None
+            if sender == DECK:
+                self.card_tracker.check_deck_message(message)
+            elif receiver not in NON_PLAYER_ROLES:
+                self.card_tracker.check_message_to_player(receiver, message)
 
-        actual = sender, receiver, message, line.shoe, line.round
-        if driver.pending and self.is_sequential:
-            expected = driver.pending.popleft()
-        else:
-            expected = self._select_expected(driver, line)
-        if self.has_custom_deck and sender == DECK:
-            expected = self._accept_card_order(line, expected)
-        if actual != expected or line.table != driver.session.table_number:
-            expected_line = Line(
-                driver.session.table_number, *expected[3:], *expected[:3]
-            )
-            if difference := find_difference(line, expected_line):
-                raise ProtocolError(difference)
+            if driver.pending and self.is_sequential:
+                expected = driver.pending.popleft()
+            else:
+                expected = self._select_expected(driver, line)
+            if self.has_custom_deck and sender == DECK:
+                expected = self._accept_card_order(line, expected)
+            actual = sender, receiver, message, line.shoe, line.round
+            table_number = driver.session.table_number
+            if actual != expected or line.table != table_number:
+                if problem := find_difference(
+                    line, create_line(table_number, expected)
+                ):
+                    raise ProtocolError(problem)
+        except ProtocolError as error:
+            raise buffer and buffer.explain_line(line, expected_play, driver) or error
+
+        try:
+            if buffer:
+                buffer.deliver_line(line, driver)
+            elif receiver in NON_PLAYER_ROLES:
+                driver.deliver_message(sender, receiver, message)
+        except (AttributeError, TypeError, ValueError) as error:
+            route = format_route(sender, receiver, message)
+            problem = f"{route} has a field of the wrong type"
+            raise ProtocolError(f"{problem}: {format_exception(error)}") from None
 
     def check_end(self) -> None:
         """Raise `ProtocolError` unless the run can end after the lines so far."""
@@ -166,12 +167,12 @@ class Auditor:
     def _select_expected(self, driver: Driver, line: Line) -> Envelope:
         """Return what `line` must equal, where its sender has some freedom."""
         route = line.sender, line.receiver
-        if expected := driver.take_envelope(route):
-            return expected
-        is_waiting = driver.session.actors[DEALER].list_open_questions() and not any(
-            isinstance(envelope[2], Question) or self.is_sequential
-            for envelope in driver.pending
-        )
+        is_waiting = bool(driver.session.actors[DEALER].list_open_questions())
+        if driver.pending:
+            if expected := driver.take_envelope(route):
+                return expected
+            if any(isinstance(envelope[2], Question) for envelope in driver.pending):
+                is_waiting = False
         if line.sender in NON_PLAYER_ROLES:
             is_allowed = self.card_buffer and route == (DEALER, DECK) and not is_waiting
         else:  # the state machine has confirmed that this Player was asked
@@ -199,17 +200,6 @@ class Auditor:
                 f"{format_cards(stacked_cards)}"
             )
         return expected[0], expected[1], line.message, expected[3], expected[4]
-
-    def _deliver_line(self, driver: Driver, line: Line) -> None:
-        # A custom Dealer's leak is found by comparison, which also names the rule.
-        if isinstance(line.message, Dealt) and not self.card_buffer:
-            self.card_tracker.record_face_down_card(line.message)
-        try:
-            driver.deliver_message(line.sender, line.receiver, line.message)
-        except (AttributeError, TypeError, ValueError) as error:
-            route = format_route(line.sender, line.receiver, line.message)
-            problem = f"{route} has a field of the wrong type"
-            raise ProtocolError(f"{problem}: {format_exception(error)}") from None
 
     def _is_run_over(self) -> bool:
         is_game_over = bool(self.driver and self.terms.bankroll)
@@ -266,12 +256,12 @@ def attach_auditor(session: Session, custom_roles: Collection[str]) -> None:
                 "--no-audit, or audit=False"
             ) from None
 
-    recorder, audit = session.interceptor, record_messages(check_line)
+    recorder: Any = session.interceptor
+    audit = record_messages(check_line)
     # The recorder comes first, so that a trace includes the wrong message.
-    session.interceptor = audit
-    if recorder is not None:
-        chain: Any = recorder
-        session.interceptor = lambda *route: chain(*route[:3], audit(*route))
+    session.interceptor = (
+        (lambda *route: recorder(*route[:3], audit(*route))) if recorder else audit
+    )
 
 
 def format_route(sender: str, receiver: str, message: Message) -> str:

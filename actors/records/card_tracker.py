@@ -1,7 +1,6 @@
 """Follows the cards in a conversation, without trusting the Deck or the Dealer."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import Optional
 
 from upcard.actors.game.dealer_support import (
@@ -10,7 +9,7 @@ from upcard.actors.game.dealer_support import (
     RuleViolation,
     find_unused_cards,
 )
-from upcard.protocol.terms import Terms
+from upcard.actors.game.definition import HiddenCard
 from upcard.actors.game.registry import get_game
 from upcard.actors.runtime.driver import Driver, Envelope
 from upcard.protocol.cards import Card
@@ -21,16 +20,17 @@ from upcard.protocol.messages import (
     TABLE,
     BetRequest,
     Deal,
-    OpenRound,
-    Question,
     Dealt,
     Drawn,
     Message,
+    OpenRound,
+    Question,
     Settled,
     Shuffled,
     list_cards,
 )
 from upcard.protocol.rules import Rules
+from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
 
 #: A Dealer that takes this many unneeded cards is stopped before it settles.
@@ -43,8 +43,8 @@ FIELD_TYPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError)
 class CardTracker:
     """Raises `ProtocolError` for a card dealt too often, or revealed too early."""
 
-    def __init__(self, rules: Rules) -> None:
-        self.rules, self.hidden_card = rules, get_game(rules.game).hidden_card
+    def __init__(self, rules: Rules, hidden_card: Optional[HiddenCard]) -> None:
+        self.rules, self.hidden_card = rules, hidden_card
         self.dealt_counts: dict[Card, int] = {}
         self.cards_on_table: list[Card] = []
         self.face_down_card: Optional[Card] = None
@@ -54,15 +54,12 @@ class CardTracker:
             self._count_cards((message.card,))
         elif isinstance(message, Dealt):
             self._count_cards(message.cards)
+            if self.hidden_card:
+                self.face_down_card = self.hidden_card.get_card(self.rules, message)
         elif isinstance(message, Shuffled):
             self.dealt_counts = {}
         else:  # Refilled: the discards are back in the shoe
             self.dealt_counts = Counter(self.cards_on_table)
-
-    def record_face_down_card(self, deal: Dealt) -> None:
-        """`deal` is a round's first cards, as the reference Dealer batches them."""
-        if self.hidden_card:
-            self.face_down_card = self.hidden_card.get_card(self.rules, deal)
 
     def check_message_to_player(self, receiver: str, message: Message) -> None:
         if isinstance(message, Settled):
@@ -126,7 +123,7 @@ class CardBuffer:
             return None
         if not expected and (driver.pending or not self.history[1:]):
             return None  # another actor's line is missing
-        expected_line = expected and Line(line.table, *expected[3:], *expected[:3])
+        expected_line = expected and create_line(line.table, expected)
         discrepancy = Discrepancy(
             line, expected_line, reference, self.history[:-1], self.cards
         )
@@ -136,17 +133,17 @@ class CardBuffer:
             return None
         return _create_rule_error(violation) if violation else None
 
-    def convert_line(self, line: Line, driver: Driver) -> Iterator[Line]:
-        """Yield what the reference actors receive for `line`. Deliver each at once."""
+    def deliver_line(self, line: Line, driver: Driver) -> None:
+        """Deliver `line` to the reference actors, with cards in their own batches."""
         message = line.message
         if isinstance(message, Deal) and not 0 < message.count <= self.rules.shoe_size:
             raise ProtocolError(f"dealer requested {message.count} cards")
-        if isinstance(message, Settled) and line.receiver == TABLE and self.cards:
-            raise self._create_unused_cards_error()
+        if isinstance(message, Settled) and line.receiver == TABLE:
+            self._reject_unused_cards()
         if isinstance(message, (Dealt, Drawn)):
             self.cards += list_cards(message)
         elif line.receiver in (TABLE, DECK, DEALER):
-            yield line
+            driver.deliver_message(line.sender, line.receiver, message)
         while request := self.request or self._take_request(driver):
             count = request.count if isinstance(request, Deal) else 1
             if len(self.cards) < count:
@@ -154,19 +151,23 @@ class CardBuffer:
             cards = tuple(self.cards[:count])
             self.request, self.cards = None, self.cards[count:]
             reply = Dealt(cards) if isinstance(request, Deal) else Drawn(cards[0])
-            yield Line(line.table, line.shoe, line.round, DECK, DEALER, reply)
+            driver.deliver_message(DECK, DEALER, reply)
         if len(self.cards) > MAX_UNUSED_CARDS:
-            raise self._create_unused_cards_error()
+            self._reject_unused_cards()
 
     def _take_request(self, driver: Driver) -> Optional[Message]:
         envelope = driver.take_envelope((DEALER, DECK))
         self.request = envelope[2] if envelope else None
         return self.request
 
-    def _create_unused_cards_error(self) -> ProtocolError:
-        violation = find_unused_cards(self.cards)
-        assert violation
-        return _create_rule_error(violation)
+    def _reject_unused_cards(self) -> None:
+        if violation := find_unused_cards(self.cards):
+            raise _create_rule_error(violation)
+
+
+def create_line(table_number: int, envelope: Envelope) -> Line:
+    sender, receiver, message, shoe, round = envelope
+    return Line(table_number, shoe, round, sender, receiver, message)
 
 
 def _is_play(sender: str, message: Message) -> bool:

@@ -1,12 +1,11 @@
 """A bounded part of a trace, with the actors' states after each of its lines."""
 
-import os
 from collections import deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Optional
 
-from upcard.actors.files.input import FilePath
+from upcard.actors.files.input import FilePath, is_special_file
 from upcard.actors.records.actor_states import Snapshot, StateTracker
 from upcard.actors.records.auditor import Auditor
 from upcard.actors.records.reader import MalformedLineError, Trace, open_trace
@@ -60,15 +59,15 @@ def read_excerpt(
     If the first violation, or else the run's failure, lies beyond them, return the
     selected messages around it.
     """
-    if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+    if is_special_file(path):
         raise InputError(f"{path} is read twice, so it must be a file and not a pipe")
     with open_trace(path) as trace:
         selection.create_predicate(trace)  # rejects unknown names before a long audit
-        verdict = check_trace(path)
+        audit, header = check_trace(path), trace.header
         excerpt = Excerpt(
-            trace.header.terms, [], verdict.violation, verdict.failure, verdict.complete
+            header.terms, [], audit.violation, audit.failure, audit.complete
         )
-        excerpt.player_name = trace.header.player.get("name")
+        excerpt.player_name = header.player.get("name")
         _collect_steps(excerpt, trace, selection, max_messages)
         return excerpt
 
@@ -76,8 +75,8 @@ def read_excerpt(
 def _collect_steps(
     excerpt: Excerpt, trace: Trace, selection: Selection, max_messages: int
 ) -> None:
-    finding = excerpt.violation or excerpt.failure
-    focus = finding.line_number if finding else 0
+    problem = excerpt.violation or excerpt.failure
+    focus = problem.line_number if problem else 0
     is_match, tracker = selection.create_predicate(trace), StateTracker(excerpt.terms)
     steps: deque[ExcerptStep] = deque(maxlen=max_messages)
     # Tracking is slow, so it is deferred until a line of the session is selected.
@@ -126,8 +125,8 @@ def _collect_steps(
         excerpt.failure = Violation(trace.line_number, trace.error)
     has_ended = not is_readable or trace.end or trace.is_truncated
     is_last_line = bool(steps) and steps[-1].line_number == trace.line_number
-    finding_lines = [f.line_number for f in (excerpt.violation, excerpt.failure) if f]
-    if has_ended and not is_last_line and trace.line_number in finding_lines:
+    problem_lines = [p.line_number for p in (excerpt.violation, excerpt.failure) if p]
+    if has_ended and not is_last_line and trace.line_number in problem_lines:
         step = ExcerptStep(
             trace.line_number, None, take_snapshot(), None, trace.raw_line
         )

@@ -6,8 +6,8 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain, islice
+from pathlib import Path
 from typing import Optional
 
 from upcard.actors.files.input import FilePath, detect_encoding, file_context
@@ -102,14 +102,12 @@ class SavedLog:
             next(rows)
             yield from (dict(zip(format.columns, row)) for row in rows)
 
-    def iterate_bytes(self) -> Iterator[bytes]:
-        """Yield the file's contents, and a line ending if the last row lacks one."""
-        with open(self.path, "rb") as file:
-            chunk = b""
-            for chunk in iter(partial(file.read, SAMPLE_SIZE), b""):
-                yield chunk
-        if not chunk.endswith(self.format.newline[-1].encode(self.format.encoding)):
-            yield self.format.newline.encode(self.format.encoding)
+    def read_contents(self) -> bytes:
+        """Return the file's contents, and a line ending if the last row lacks one."""
+        data, format = Path(self.path).read_bytes(), self.format
+        if data.endswith("\n".encode(format.encoding)):
+            return data
+        return data + format.newline.encode(format.encoding)
 
 
 class LogWriter:
@@ -144,7 +142,8 @@ class LogWriter:
                 problem = f"{log.path} has no columns for the side bet {name}"
                 raise InputError(f"{problem}; start a new game to offer it", "resume")
         _require_columns(log.format.columns, self._columns)
-        self._format, self._output.header = log.format, log.iterate_bytes()
+        with file_context(log.path):
+            self._format, self._output.header = log.format, [log.read_contents()]
         self._bankroll, self._row_count = log.initial_bankroll, len(log.won)
         seat_count = len(self._totals_won)
         self._totals_won = [sum(log.won[i::seat_count]) for i in range(seat_count)]
@@ -174,9 +173,9 @@ class LogWriter:
 
     def write_rows(self, rows: Iterable[Sequence[object]]) -> None:
         """Write rows that already have a value for every column."""
-        is_default = self._format == LogFormat(self._columns)
-        converted_rows = rows if is_default else map(self._convert_row, rows)
-        self._output.write(self._format.encode_rows(converted_rows))
+        if self._format != LogFormat(self._columns):
+            rows = map(self._convert_row, rows)
+        self._output.write(self._format.encode_rows(rows))
 
     def _convert_row(self, row: Sequence[object]) -> list[object]:
         values = dict(zip(self._columns, row))

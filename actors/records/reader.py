@@ -32,20 +32,6 @@ class MalformedLineError(InputError):
     """An unreadable line in a file that has a valid trace header."""
 
 
-class _GameRules(msgspec.Struct):
-    game: str
-
-
-class _GameTerms(msgspec.Struct):
-    rules: _GameRules
-
-
-class _GameHeader(msgspec.Struct):
-    """The part of a header that names the game, on which the rest depends."""
-
-    terms: _GameTerms
-
-
 class Trace:
     """A single-use iterable of a trace's messages.
 
@@ -142,10 +128,12 @@ def _decode_header(raw_line: bytes) -> trace.Header:
             f"is in trace format {declared.version}, and this Upcard reads format "
             f"{trace.VERSION}; upgrade Upcard to read it"
         )
-    try:
-        name = msgspec.json.decode(raw_line, type=_GameHeader).terms.rules.game
-    except DECODE_ERRORS as error:
-        raise InputError(f"has an invalid header: {error}") from None
+    try:  # the types of the other fields depend on the game
+        name = str(msgspec.json.decode(raw_line)["terms"]["rules"]["game"])
+    except (LookupError, TypeError, *DECODE_ERRORS):
+        raise InputError(
+            "has an invalid header: cannot read terms.rules.game"
+        ) from None
     try:
         rules_types = [get_game(name).rulebook.rules_type]
     except UnknownGameError:

@@ -49,7 +49,14 @@ class Replay:
             return
         number, expected = self._next_line
         if difference := find_difference(line, expected):
-            raise self._record_error(number, difference)
+            roles = [f"`{role}`" for role in self.saved.header.house] or ["game"]
+            self.error = InputError(
+                f"{self.saved.path}: line {number} does not repeat: {difference}. The "
+                f"{join_alternatives(roles)} has changed since, or takes random "
+                "numbers that do not come from the seed",
+                "resume",
+            )
+            raise self.error
         self._next_line = next(self._lines, None)
         if line.receiver.startswith(PLAYER):
             is_open = isinstance(line.message, Question) and not self._next_line
@@ -77,16 +84,6 @@ class Replay:
             player.restore(messages[0])
             return False
         return not isinstance(message, (Question, Refused))
-
-    def _record_error(self, line_number: int, difference: str) -> InputError:
-        roles = [f"`{role}`" for role in self.saved.header.house] or ["game"]
-        self.error = InputError(
-            f"{self.saved.path}: line {line_number} does not repeat: {difference}. The "
-            f"{join_alternatives(roles)} has changed since, or takes random numbers "
-            "that do not come from the seed",
-            "resume",
-        )
-        return self.error
 
 
 def continue_config(config: RunConfig, saved: SavedGame) -> RunConfig:

@@ -30,8 +30,8 @@ class RunFiles(ExitStack):
     ) -> None:
         super().__init__()
         paths = {"log": log_path, "trace": trace_path}
-        resumable = paths if config.terms.bankroll and not continued else {}
-        resumable = {} if config.terms.is_shared else resumable
+        is_game = config.terms.bankroll and not config.terms.is_shared
+        resumable = paths if is_game and not continued else {}
         check_outputs(paths, overwrite, config.list_input_paths(), continued, resumable)
         self.config, self.log_path, self.trace_path = config, log_path, trace_path
         self.would_replace = any(
@@ -61,12 +61,5 @@ class RunFiles(ExitStack):
         """`hands` and `player` are the header's fields."""
         if self.trace_path is None:
             return None
-        config = self.config
-        return TraceWriter(
-            self._open_output(self.trace_path),
-            config.terms,
-            hands,
-            player,
-            config.classes.get_labels(),
-            [each.to_json() for each in config.listed_players],
-        )
+        output = self._open_output(self.trace_path)
+        return TraceWriter(output, self.config, hands, player)

@@ -1,12 +1,11 @@
 """Reads the log or the trace of a game that is to be resumed."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Optional, Union
 
-from upcard.actors.files.input import FilePath, file_context
+from upcard.actors.files.input import FilePath, file_context, is_special_file
 from upcard.actors.files.output import get_file_version, lock_file
 from upcard.actors.game.definition import Game
 from upcard.actors.records.log import SavedLog, load_log
@@ -60,7 +59,7 @@ SavedGame = Union[SavedLog, SavedTrace]
 def load_saved_game(path: FilePath, game: Game[Any]) -> SavedGame:
     """Raises `InputError` unless `path` records an unfinished session of `game`."""
     with file_context(path):
-        if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+        if is_special_file(path):
             raise InputError("must be a regular file, because the game extends it")
         with open(path, "rb") as file:
             start = file.read(8)

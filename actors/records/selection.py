@@ -1,6 +1,6 @@
 """Filters on the lines of a trace."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Optional
 
@@ -59,16 +59,14 @@ class Selection:
 
 
 def _resolve_names(
-    names: Iterable[str], valid_names: list[str], parameter: str
+    names: Sequence[str], valid_names: list[str], parameter: str
 ) -> set[str]:
     """Match `names` to `valid_names`, ignoring case."""
     by_lowercase = {name.lower(): name for name in valid_names}
-    resolved = set()
     for name in names:
         if name.lower() not in by_lowercase:
             hint = suggest_choice(name, valid_names)
             raise InputError(
                 f"this trace has no {quote_value(name)}; {hint}", parameter
             )
-        resolved.add(by_lowercase[name.lower()])
-    return resolved
+    return {by_lowercase[name.lower()] for name in names}

@@ -1,7 +1,6 @@
 """Audits shared tables, at which Players act at any time and tables interleave."""
 
 from collections.abc import Collection
-from typing import Optional, Union
 
 from upcard.actors.records.auditor import Auditor, format_route
 from upcard.actors.runtime.driver import Driver, Envelope
@@ -121,12 +120,3 @@ class ServerAuditor:
 
     def create_error(self, problem: str) -> ProtocolError:
         return ProtocolError(f"{problem}; expected a message of an open table")
-
-
-def create_auditor(
-    terms: Terms, custom_roles: Collection[str], expected_hands: Optional[int]
-) -> Union[Auditor, ServerAuditor]:
-    """Return the auditor for a trace with these header fields."""
-    if terms.is_shared:
-        return ServerAuditor(terms, custom_roles)
-    return Auditor(terms, custom_roles, expected_hands)

@@ -6,14 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from operator import attrgetter
-from typing import Optional
+from typing import Optional, Union
 
 import msgspec
 
 from upcard.actors.files.input import FilePath
+from upcard.actors.records.auditor import Auditor
 from upcard.actors.records.reader import MalformedLineError, Trace, open_trace
 from upcard.actors.records.selection import Selection
-from upcard.actors.records.shared_auditor import create_auditor
+from upcard.actors.records.shared_auditor import ServerAuditor
 from upcard.actors.records.writer import encode_json
 from upcard.actors.results.reportable import format_repr
 from upcard.actors.runtime.session import get_role_names
@@ -60,8 +61,11 @@ class AuditResult:
 def check_trace(path: FilePath) -> AuditResult:
     """Audit every message, card and payout in the trace at `path`."""
     with open_trace(path) as trace:
-        auditor = create_auditor(
-            trace.header.terms, trace.header.house, trace.header.hands
+        header = trace.header
+        auditor: Union[Auditor, ServerAuditor] = (
+            ServerAuditor(header.terms, header.house)
+            if header.terms.is_shared
+            else Auditor(header.terms, header.house, header.hands)
         )
         message_count, problem, violation = 0, None, None
         lines, invalid_line = iter(trace), None
@@ -78,7 +82,7 @@ def check_trace(path: FilePath) -> AuditResult:
                 message_count += 1
             if trace.end:
                 auditor.check_end()
-                by_seat = tuple(auditor.seat_net_cents) if trace.header.seats else ()
+                by_seat = tuple(auditor.seat_net_cents) if header.seats else ()
                 expected_end = End(True, auditor.hands, auditor.net_cents, by_seat)
                 if trace.end != expected_end:
                     raise ProtocolError(
@@ -95,7 +99,7 @@ def check_trace(path: FilePath) -> AuditResult:
             None if trace.error is None else Violation(trace.line_number, trace.error)
         )
         if not violation:
-            has_side_bets = bool(trace.header.terms.side_bets)
+            has_side_bets = bool(header.terms.side_bets)
             return AuditResult(*totals, failure=failure, has_side_bets=has_side_bets)
         later_lines = []
         if invalid_line:

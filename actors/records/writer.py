@@ -9,9 +9,9 @@ import msgspec
 
 from upcard.actors.files.input import FilePath
 from upcard.actors.files.output import OutputFile
+from upcard.actors.runtime.config import RunConfig
 from upcard.protocol import __version__, trace
 from upcard.protocol.errors import RunError, quote_value
-from upcard.protocol.terms import Terms
 from upcard.protocol.trace import End, Header
 
 #: Keeps the last line of a failed run far below `MAX_LINE_BYTES`.
@@ -54,22 +54,22 @@ def escape_surrogates(value: Any) -> Any:
 
 
 class TraceWriter:
-    """The parameters after `output` are the header's fields."""
+    """`hands` and `player` are the header's fields that `config` does not determine."""
 
     def __init__(
         self,
         output: OutputFile,
-        terms: Terms,
+        config: RunConfig,
         hands: Optional[int],
         player: dict[str, object],
-        house: dict[str, str],
-        seats: Sequence[dict[str, object]],
     ) -> None:
-        self._output = output
-        self._compress, self._has_written = is_gzip_path(output.path), False
-        descriptions = escape_surrogates([player, house, seats])
+        self._output, self._compress = output, is_gzip_path(output.path)
+        #: Appends data that `join_lines` returned.
+        self.write_encoded = output.write
+        seats = [each.to_json() for each in config.listed_players]
+        descriptions = escape_surrogates([player, config.classes.get_labels(), seats])
         header = Header(
-            trace.FORMAT, trace.VERSION, __version__, terms, hands, *descriptions
+            trace.FORMAT, trace.VERSION, __version__, config.terms, hands, *descriptions
         )
         self.continue_trace(iter([encode_json(header)]))
 
@@ -81,11 +81,6 @@ class TraceWriter:
     def write_lines(self, lines: Iterable[object]) -> None:
         self.write_encoded(join_lines(map(encode_json, lines), self._compress))
 
-    def write_encoded(self, data: bytes) -> None:
-        """Append `data`, which `join_lines` returned."""
-        self._output.write(data)
-        self._has_written = True
-
     def write_end(
         self, hands: int, net_cents: int, seat_net_cents: Sequence[int]
     ) -> None:
@@ -94,7 +89,7 @@ class TraceWriter:
 
     def write_failure(self, error: RunError) -> None:
         """End the trace with `error`, unless nothing has been written yet."""
-        if self._has_written:
+        if self._output.is_open:
             text = str(RunError(error.redacted_problem, error.location))
             text = escape_surrogates(text)[:MAX_ERROR_LENGTH]
             self.write_lines([End(False, 0, 0, error=text)])
