@@ -82,7 +82,6 @@ class Server:
         self.lobby = Lobby(config.terms, self._open_table)
         self.invitation: Optional[wire.Invitation] = None
         self.has_started = self._is_stopped = False
-        self._unstarted_tables: list[SharedTable] = []
         self._error: Optional[RunError] = None
         self._lines: list[Line] = []
         self._rows: list[Sequence[object]] = []
@@ -133,8 +132,10 @@ class Server:
             if not self.has_started:
                 clients = [m for m in self.lobby.members.values() if m.writer]
                 self.has_started = len(clients) >= self.min_players
-            while self.has_started and self._unstarted_tables:
-                self._nursery.start_soon(self._run_table, self._unstarted_tables.pop())
+            for table in self.lobby.tables:
+                if self.has_started and not table.has_started:
+                    table.has_started = True
+                    self._nursery.start_soon(self._run_table, table)
 
     def _is_over(self) -> bool:
         """A game with a round limit is over once nobody is left to play it out."""
@@ -176,7 +177,7 @@ class Server:
             supervisor = partial(LocalSupervisor, factory, timeout)
             house.append((self.lobby.add_member(f"{name} (house)"), supervisor))
         try:
-            table = SharedTable(
+            return SharedTable(
                 number,
                 self.config.terms,
                 self.turn_timeout,
@@ -188,11 +189,8 @@ class Server:
             self.max_tables, self._error = number - 1, self._error or error
             self._is_stopped |= not self.max_tables
             return None
-        self._unstarted_tables.append(table)
-        return table
 
     async def _run_table(self, table: SharedTable) -> None:
-        table.has_started = True
         try:
             await table.tasks.run_session(detects_deadlock=False)
         except RunError as error:  # the other tables play on

@@ -94,9 +94,7 @@ def check_repeatability(classes: ActorClasses, rules: Rules) -> None:
         raise RunError("seeds 0 and 1 give the same order; shuffle with self.random")
 
 
-def check_bias(
-    classes: ActorClasses, rules: Rules, one_deck: Rules, seed: int = 0
-) -> None:
+def check_bias(classes: ActorClasses, rules: Rules, one_deck: Rules) -> None:
     """Raise `RunError` if the shoe of `rules` has a significant bias.
 
     A large shoe shares its sample with `one_deck`, if the Deck can deal that.
@@ -107,19 +105,17 @@ def check_bias(
             check_cards(classes, [one_deck])
             rule_sets.insert(0, one_deck)
     for each in rule_sets:
-        _check_shoe_bias(classes, each, seed, 1 / len(rule_sets))
+        _check_shoe_bias(classes, each, 1 / len(rule_sets))
 
 
-def _check_shoe_bias(
-    classes: ActorClasses, rules: Rules, seed: int, share: float
-) -> None:
+def _check_shoe_bias(classes: ActorClasses, rules: Rules, share: float) -> None:
     """Use `share` of the cards, of the processor time and of the false-alarm rate."""
     import numpy as np
 
     from upcard.actors.testing.shuffle_bias import find_strongest_evidence
 
     size, deadline = rules.shoe_size, time.thread_time() + share * MAX_BIAS_SECONDS
-    shoes, indices = deal_shoes(classes, rules, seed, count(1)), bytearray()
+    shoes, indices = deal_shoes(classes, rules, 0, count(1)), bytearray()
     for shoe_count, cards in enumerate(shoes, 1):
         indices += bytes(map(CARD_INDICES.__getitem__, cards))
         is_last = shoe_count >= MIN_SHOE_COUNT and (
