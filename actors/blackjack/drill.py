@@ -143,6 +143,8 @@ class Drill:
         self.seed, self.rules = resolve_seed(seed), _resolve_rules(rules, earlier_trace)
         self.system, self._counter = None, None
         if count is not None:
+            if self.rules.reshuffle_below == self.rules.shoe_size:
+                raise InputError("needs rules that do not shuffle every round", "count")
             self.system = system = resolve_counting_system(
                 count, self.rules, indices, **method_options
             )

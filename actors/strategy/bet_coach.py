@@ -1,4 +1,4 @@
-"""Evaluates a counter's bets. Unlike `coach`, this does not import the solver."""
+"""Evaluates a counter's bets."""
 
 from dataclasses import dataclass
 from typing import Optional

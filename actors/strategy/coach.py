@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Optional
+from typing import TYPE_CHECKING, Optional
 
 from upcard.actors.strategy.charts.chart import (
     CellKey,
@@ -15,15 +15,24 @@ from upcard.actors.strategy.charts.chart import (
 )
 from upcard.actors.strategy.counting.system import TRUE_COUNTS, CountingSystem
 from upcard.actors.strategy.policies.observation import PlayQuestion
-from upcard.actors.strategy.solver import Solver, solver
 from upcard.protocol.blackjack.messages import Offer, Turn
 from upcard.protocol.blackjack.rules import SPLIT, SURRENDER, Rules
 from upcard.protocol.cards import FULL_DECK, Card
 from upcard.protocol.errors import InputError
 
+if TYPE_CHECKING:
+    from upcard.actors.strategy.solver import Solver
+
 YES, NO = "yes", "no"
 
-_create_solver = lru_cache(maxsize=1)(Solver)  # `?` and the review share a shoe
+
+@lru_cache(maxsize=1)  # `?` and the review share a shoe
+def _load_solver(rules: Rules, counts: Optional[tuple[int, ...]] = None) -> "Solver":
+    """Return the solver for `counts`, which default to those of a fresh shoe."""
+    # Importing numpy would delay a game's first screen.
+    from upcard.actors.strategy.solver import Solver, solver
+
+    return solver(rules) if counts is None else Solver(rules, counts)
 
 
 @dataclass(frozen=True)
@@ -198,15 +207,15 @@ class Coach:
         """Return basic strategy, with the indices that apply at `true_count`."""
         return self._charts_by_count[true_count]
 
-    def _get_solver(self, context: DecisionContext) -> Solver:
+    def _get_solver(self, context: DecisionContext) -> "Solver":
         """Return a solver for the unseen cards, plus this hand and the upcard."""
         if context.discards is None:
-            return solver(self.rules)
+            return _load_solver(self.rules)
         request = context.request
         counts = Counter(card.pips for card in FULL_DECK * self.rules.decks)
         counts.update(card.pips for card in [*request.hand.cards, request.upcard])
         counts.subtract(card.pips for card in [*context.discards, *request.seen])
-        return _create_solver(self.rules, tuple(counts[pips] for pips in range(1, 11)))
+        return _load_solver(self.rules, tuple(counts[pips] for pips in range(1, 11)))
 
     @cached_property
     def _system(self) -> Optional[CountingSystem]:
@@ -214,7 +223,7 @@ class Coach:
 
     @cached_property
     def basic_chart(self) -> Chart:
-        return solver(self.rules).best_chart
+        return _load_solver(self.rules).best_chart
 
     @cached_property
     def _charts_by_count(self) -> dict[int, Chart]:

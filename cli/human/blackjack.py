@@ -7,9 +7,10 @@ from typing import Optional
 from upcard.actors.blackjack.illegal_moves import explain_illegal_move
 from upcard.actors.runtime.tasks import run_in_thread
 from upcard.actors.strategy.charts.chart import format_pips
+from upcard.actors.strategy.policies.observation import PlayQuestion
 from upcard.cli.human.player import HumanPlayer
 from upcard.cli.human.prompts import YES_OR_NO, Page, Prompt, match_choice
-from upcard.cli.human.training import MOVE_ALIASES, DecisionRequest, Review, SeatCoach
+from upcard.cli.human.training import MOVE_ALIASES, Review, SeatCoach
 from upcard.cli.human.view import BlackjackView
 from upcard.protocol.blackjack.messages import Bet, Decision, Offer, Reply, Turn
 from upcard.protocol.blackjack.rules import SPLIT, STAND, Rules, halve_bet
@@ -48,7 +49,7 @@ class HumanBlackjackPlayer(HumanPlayer[BlackjackView]):
             view.start_round()
         return bet
 
-    async def answer_question(self, question: DecisionRequest) -> None:
+    async def answer_question(self, question: PlayQuestion) -> None:
         view, coach, choice = self.view, self.coach, None
         if self.bet_cents:
             coach.set_question(question, self._can_cover_second_bet())
@@ -76,7 +77,7 @@ class HumanBlackjackPlayer(HumanPlayer[BlackjackView]):
 
 
 def build_choice_prompt(
-    rules: Rules, request: DecisionRequest, bet_cents: int
+    rules: Rules, request: PlayQuestion, bet_cents: int
 ) -> tuple[Prompt, Callable[[str], str]]:
     """Return the prompt for `request`, and the parser of its input."""
     keys = [aliases[0] for aliases in MOVE_ALIASES.values()]

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, Optional
 import trio
 
 from upcard.actors.game.seat_tracker import find_card_groups
+from upcard.actors.strategy.policies.observation import PlayQuestion
 from upcard.cli import terminal
 from upcard.cli.human.line_input import LineInput
 from upcard.cli.human.prompts import QUIT_INPUTS, HelpLines, Prompt, StyledText
-from upcard.cli.human.training import DecisionRequest, Review
+from upcard.cli.human.training import Review
 from upcard.cli.human.view import (
     BacView,
     BlackjackView,
@@ -219,7 +220,7 @@ class PlainBlackjackView(PlainView, BlackjackView):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         # The request most recently printed for each seat in this round.
-        self._printed_requests: dict[int, DecisionRequest] = {}
+        self._printed_requests: dict[int, PlayQuestion] = {}
 
     def start_round(self) -> None:
         super().start_round()
@@ -239,7 +240,7 @@ class PlainBlackjackView(PlainView, BlackjackView):
             style = "green" if review.is_correct else "magenta"
             self.show_notice(f"Coach: {review.text}", style)
 
-    def show_request(self, seat: int, request: DecisionRequest) -> bool:
+    def show_request(self, seat: int, request: PlayQuestion) -> bool:
         previous = self._printed_requests.get(seat)
         position, hand_count = _get_position(request)
         if previous is None:
@@ -285,7 +286,7 @@ class PlainBlackjackView(PlainView, BlackjackView):
             print_output("  Drawn   ", row, (" by earlier seats", "dim"))
 
     def _print_earlier_hands(
-        self, seat: int, previous: DecisionRequest, request: DecisionRequest
+        self, seat: int, previous: PlayQuestion, request: PlayQuestion
     ) -> None:
         """Print the split hands that have drawn cards since `previous`."""
         # The last card seen is the current hand's second card.
@@ -337,7 +338,7 @@ def _print_heading(title: str) -> None:
     print_output((f"── {title} ".ljust(min(60, get_console().width), "─"), "dim"))
 
 
-def _get_position(request: DecisionRequest) -> tuple[int, int]:
+def _get_position(request: PlayQuestion) -> tuple[int, int]:
     """Return the 1-based position of the hand, and the seat's number of hands."""
     return (request.position, request.hands) if isinstance(request, Turn) else (1, 1)
 

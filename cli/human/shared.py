@@ -282,6 +282,8 @@ def _run_connected_game(
     introduction += list_introduction(terms.replace(bankroll=welcome.funds), None)
     if coach and terms.rules.game != "blackjack":
         introduction.append(("--coach has no effect in this game.", "yellow"))
+    if pace is not None and not get_interface(terms.rules.game).screen_class_name:
+        introduction.append(("--pace has no effect in this game.", "yellow"))
     game = SharedGame(client, is_plain, Training(coach), pace)
     print_status(f"To reclaim your seat after a crash: upcard join {client.invitation}")
     try:

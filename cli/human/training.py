@@ -4,28 +4,29 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING, Any, NamedTuple, Optional, Union
+from typing import NamedTuple, Optional
 
 from upcard.actors.strategy.bet_coach import BetCoach
+from upcard.actors.strategy.coach import (
+    Assessment,
+    Coach,
+    DecisionContext,
+    group_mistakes,
+)
 from upcard.actors.strategy.counting.counter import CardCounter, build_count_tables
 from upcard.actors.strategy.counting.ramp import Ramp
 from upcard.actors.strategy.counting.system import CountingSystem
+from upcard.actors.strategy.policies.observation import PlayQuestion
 from upcard.cli.human.prompts import HelpLines, Page, StyledText, build_help
 from upcard.cli.human.tray import DECK_SIZE, DiscardTray
-from upcard.protocol.blackjack.messages import Offer, Settled, Turn
+from upcard.protocol.blackjack.messages import Settled
 from upcard.protocol.blackjack.rules import Rules
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import InputError, quote_value
 from upcard.protocol.messages import BetRequest, Message, Reshuffled
 from upcard.protocol.money import DOLLAR, format_dollars
 from upcard.protocol.terms import Terms
-
-if TYPE_CHECKING:
-    from upcard.actors.strategy.coach import Assessment, Coach, DecisionContext
-
-DecisionRequest = Union[Turn, Offer]
 
 #: The minimum and maximum number of rounds between questions on a hidden count.
 QUIZ_INTERVAL = (2, 5)
@@ -41,7 +42,6 @@ MOVE_ALIASES = {
     "split": ("p",),
     "surrender": ("r",),
 }
-QUIT_DESCRIPTION = "any open bet is first stood on and settled"
 CHOICE_DESCRIPTIONS = {
     "hit": "take a card",
     "stand": "take no more cards",
@@ -118,10 +118,14 @@ class TableCount:
                 round(tray.estimated_decks * DECK_SIZE),
             )
             low, high = sorted([expected, self.counter.get_true_count()])
-            error = abs(answer - running_count / decks_left)
+            quotient = running_count / decks_left
+            error = abs(answer - quotient)
             is_correct = low <= answer <= high or error <= TRUE_COUNT_TOLERANCE
             expected = answer if is_correct else expected
             reason = f": {running_count:+g} over {decks_left:g} decks left"
+            reason += f" is {quotient:+.1f}"
+            if not is_correct and self.system.method.rounding == "floor":
+                reason += ", rounded down"
         self.quiz_results[seat, name].append(is_correct)
         suffix = ", as you said" if is_correct else f", not {answer:+g}"
         return Review(f"the {name} is {expected:+g}{suffix}{reason}.", is_correct)
@@ -186,27 +190,21 @@ class SeatCoach:
         self.training, self.count, self.rules = training, training.count, rules
         self.bet_coach = BetCoach(training.ramp) if training.ramp else None
         self.chart_page = Page("chart", self._render_chart)
-        self._assessments: list["Assessment"] = []
-        #: The arguments of a `DecisionContext`, whose import is slow.
-        self._context_arguments: tuple[Any, ...] = ()
+        self._assessments: list[Assessment] = []
+        self.move_coach = Coach(rules, training.resolve_system)
+        self._context: Optional[DecisionContext] = None
 
-    @cached_property
-    def move_coach(self) -> "Coach":
-        from upcard.actors.strategy.coach import Coach  # slow: imports the solver
-
-        return Coach(self.rules, self.training.resolve_system)
-
-    def set_question(self, request: DecisionRequest, has_funds: bool) -> None:
+    def set_question(self, request: PlayQuestion, has_funds: bool) -> None:
         """`has_funds` is whether the bankroll covers a second bet."""
-        self._context_arguments = request, has_funds
-        if count := self.count:
-            true_count = count.counter.get_true_count(request.seen)
-            self._context_arguments += tuple(count.discards), true_count
+        count = self.count
+        discards = tuple(count.discards) if count else None
+        true_count = count.counter.get_true_count(request.seen) if count else 0
+        self._context = DecisionContext(request, has_funds, discards, true_count)
 
-    def _build_context(self) -> "DecisionContext":
-        from upcard.actors.strategy.coach import DecisionContext
-
-        return DecisionContext(*self._context_arguments)
+    @property
+    def context(self) -> DecisionContext:
+        assert self._context
+        return self._context
 
     def list_scores(self, seat: int) -> list[str]:
         """Return the summary of the moves, bets and counts reviewed."""
@@ -221,19 +219,19 @@ class SeatCoach:
     def build_help(self) -> HelpLines:
         source = "the unseen cards" if self.count else "a fresh shoe"
         lines = [[(f"Exact value of each choice per $1 bet, from {source}:", "dim")]]
-        values = self.move_coach.compute_response_values(self._build_context())
+        values = self.move_coach.compute_response_values(self.context)
         for choice, value in values.items():
             key = MOVE_ALIASES[choice][0] if choice in MOVE_ALIASES else choice[0]
             description = CHOICE_DESCRIPTIONS[choice], "dim"
             lines.append([(f"{key}  {choice:<10}{value:+.4f}  ", ""), description])
-        return [*lines, [("c  chart   q  quit    ", ""), (QUIT_DESCRIPTION, "dim")]]
+        quit_parts = (f"q  {'quit':<19}", ""), ("stand, settle and leave", "dim")
+        return [*lines, [*quit_parts, ("     c  chart", "")]]
 
     def _render_chart(self, width: int) -> HelpLines:
-        from upcard.cli.human.chart import MARK, render_chart  # slow, like the coach
+        from upcard.cli.human.chart import MARK, render_chart  # imports the solver
 
         coach, keys, true_count, caption = self.move_coach, [], 0, ""
-        if self._context_arguments:
-            context = self._build_context()
+        if context := self._context:
             keys, true_count = coach.list_cell_keys(context), context.true_count
             caption = f"{MARK} Your hand: {coach.format_cell(context)}. " * bool(keys)
             if not keys:
@@ -259,16 +257,15 @@ class SeatCoach:
         return Review(text, False)
 
     def review_choice(self, choice: str, bet_cents: int) -> Review:
-        context = self._build_context()
-        assessment = self.move_coach.assess_decision(context, choice, bet_cents)
+        assessment = self.move_coach.assess_decision(self.context, choice, bet_cents)
         self._assessments.append(assessment)
         return self.format_review(assessment, bet_cents)
 
-    def format_review(self, assessment: "Assessment", bet_cents: int) -> Review:
+    def format_review(self, assessment: Assessment, bet_cents: int) -> Review:
         action = _format_action(assessment, assessment.correct_response)
         cell = "" if assessment.offer == "insurance" else f"on {assessment.cell} "
         if self.count and (assessment.index or not assessment.is_correct):
-            action += self.count.format_condition(self._build_context().true_count)
+            action += self.count.format_condition(self.context.true_count)
         if assessment.is_correct:
             text = f"{cell}it was correct to {action}."
         elif cents := assessment.cost_cents:
@@ -285,13 +282,11 @@ class SeatCoach:
 
 
 def list_decision_scores(
-    assessments: Sequence["Assessment"], bet_clause: str = ""
+    assessments: Sequence[Assessment], bet_clause: str = ""
 ) -> list[str]:
     """Return the score of `assessments`, and a line for each distinct mistake."""
     if not assessments:
         return []
-    from upcard.actors.strategy.coach import group_mistakes
-
     correct_count = sum(each.is_correct for each in assessments)
     score = _format_score(correct_count, len(assessments), "decisions")
     if not (mistakes := group_mistakes(assessments)):
@@ -310,7 +305,7 @@ def list_decision_scores(
     return lines
 
 
-def _format_action(assessment: "Assessment", response: str) -> str:
+def _format_action(assessment: Assessment, response: str) -> str:
     if not assessment.offer:
         return response
     return f"{'take' if response == 'yes' else 'decline'} {assessment.offer}"

@@ -16,6 +16,7 @@ import trio
 
 from upcard.actors.game.round import Round, is_public
 from upcard.actors.records.log import SavedLog
+from upcard.actors.strategy.policies.observation import PlayQuestion
 from upcard.cli.human.account import Account
 from upcard.cli.human.prompts import (
     BACK,
@@ -28,7 +29,7 @@ from upcard.cli.human.prompts import (
     render_invalid_input,
 )
 from upcard.cli.human.seating import Seating
-from upcard.cli.human.training import DecisionRequest, Review, Training, parse_count
+from upcard.cli.human.training import Review, Training, parse_count
 from upcard.cli.human.tray import DiscardTray
 from upcard.protocol.bac import messages as bac
 from upcard.protocol.bac.rules import BANKER, PUSH, SIDES, SUPER_6_PAYS
@@ -311,7 +312,7 @@ class BlackjackView(View):
             self.show_request(seat, message)
 
     @abstractmethod
-    def show_request(self, seat: int, request: DecisionRequest) -> bool:
+    def show_request(self, seat: int, request: PlayQuestion) -> bool:
         """Show the cards on which `seat` must decide. Returns whether any are new."""
 
     @abstractmethod
@@ -345,7 +346,7 @@ class BlackjackView(View):
                     review = count.review_count(seat, name, answer, self.tray)
                     self.show_review(seat, review, is_optional=False)
 
-    def list_dealer_cards(self, request: DecisionRequest) -> list[Optional[Card]]:
+    def list_dealer_cards(self, request: PlayQuestion) -> list[Optional[Card]]:
         """Return the upcard, and None for a hole card."""
         has_hole_card = self.rules.hole_card != "none"
         return [request.upcard, None] if has_hole_card else [request.upcard]
@@ -387,8 +388,8 @@ def iterate_bac_cards(result: bac.Settled) -> Iterator[tuple[str, Card]]:
                 yield side, card
 
 
-def format_amount(cents: int, signed: bool = False) -> str:
-    return format_dollars(cents, signed).removesuffix(".00")
+def format_amount(cents: int) -> str:
+    return format_dollars(cents).removesuffix(".00")
 
 
 def format_net(cents: int) -> str:
@@ -409,8 +410,7 @@ def render_winnings(score: Score) -> StyledText:
 
 def format_side_score(score: SideScore) -> str:
     """Return the result of a side bet, without its name."""
-    amount = format_amount(score.won, signed=True) if score.won else "push"
-    return f"{score.category}, {amount}"
+    return f"{score.category}, {format_net(score.won).removesuffix('.00')}"
 
 
 def format_blackjack_outcome(score: Score) -> str:

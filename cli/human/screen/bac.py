@@ -79,8 +79,7 @@ class BacScreen(ScreenView, BacView):
     def list_bet_rows(self, seat: int) -> list[Alternatives]:
         if not (self._result and (bet := self.shown_seats[seat].bet_message)):
             return [[[]]] * 2
-        won = self._result.scores[seat - 1].net
-        net = render_net(won) if won else ("push", TABLE_TEXT)
+        net = render_net(self._result.scores[seat - 1].net)
         bets = [[(text, TABLE_TEXT)] for text in self.format_bet(bet)]
         return [bets, [[] if self.is_dealing else [net]]]
 

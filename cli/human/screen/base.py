@@ -13,7 +13,7 @@ from upcard.cli.human.prompts import HelpLines, Prompt, StyledText
 from upcard.cli.human.screen.canvas import Canvas, Region, measure_text, truncate_cells
 from upcard.cli.human.screen.display import Display
 from upcard.cli.human.screen.message_log import MessageLog
-from upcard.cli.human.view import View, format_amount, format_side_score
+from upcard.cli.human.view import View, format_amount, format_net, format_side_score
 from upcard.cli.terminal import print_output
 from upcard.protocol.messages import Bet, BetRequest, Message, Settled
 from upcard.protocol.money import format_dollars
@@ -407,7 +407,8 @@ class ScreenView(View):
 
 
 def render_net(cents: int) -> StyledText:
-    return format_amount(cents, signed=True), WIN_STYLE if cents > 0 else LOSS_STYLE
+    style = WIN_STYLE if cents > 0 else LOSS_STYLE if cents else TABLE_TEXT
+    return format_net(cents).removesuffix(".00"), style
 
 
 def draw_heading(canvas: Canvas, region: Region, title: str) -> Region:

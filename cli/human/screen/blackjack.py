@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Optional
 
+from upcard.actors.strategy.policies.observation import PlayQuestion
 from upcard.cli.human.prompts import Prompt, StyledText
 from upcard.cli.human.screen.base import (
     BAR_STEPS,
@@ -28,7 +29,7 @@ from upcard.cli.human.screen.cards import (
     draw_cards,
     select_card_size,
 )
-from upcard.cli.human.training import DecisionRequest, Review
+from upcard.cli.human.training import Review
 from upcard.cli.human.view import (
     BlackjackView,
     format_amount,
@@ -77,7 +78,7 @@ class BlackjackScreen(ScreenView, BlackjackView):
         if self.shows_messages and not is_correct:  # they may cover the coach's panel
             self.show_notice(text, "magenta")
 
-    def show_request(self, seat: int, request: DecisionRequest) -> bool:
+    def show_request(self, seat: int, request: PlayQuestion) -> bool:
         if not (self.round_count or self.shown_seats or self._notice):
             self.show_notice(*self.introduction[-1])  # the table replaces it
         self._show_open_round()
@@ -180,7 +181,7 @@ class BlackjackScreen(ScreenView, BlackjackView):
             canvas.write_centered(
                 gap.get_row((gap_height - 1) // 2), (text, "dark_sea_green")
             )
-        self._draw_seats(canvas, seats)
+        self._draw_seats(canvas, seats, max(dealer_height, LARGE.height))
 
     def _draw_dealer(self, canvas: Canvas, region: Region) -> None:
         cards = self._dealer_cards
@@ -213,12 +214,14 @@ class BlackjackScreen(ScreenView, BlackjackView):
         canvas.write(stack.get_row(-1).split_left(7)[1], ("Discards", TABLE_TEXT))
         canvas.write(caption, (self.tray.format_estimate(), TABLE_TEXT))
 
-    def _draw_seats(self, canvas: Canvas, region: Region) -> None:
+    def _draw_seats(self, canvas: Canvas, region: Region, max_card_height: int) -> None:
         area = region.split_top(region.height - self._label_height)[0]
         numbers, label_top = self.list_visible_seats(), area.top
         for number, column in zip(numbers, area.divide(len(numbers))):
             hands = self._list_visible_hands(number)
-            size, cells = _arrange_hands(column, self.shown_seats[number].hands)
+            size, cells = _arrange_hands(
+                column, self.shown_seats[number].hands, max_card_height
+            )
             for position, (finished, cell) in enumerate(zip(hands, cells), 1):
                 cell = cell._replace(width=cell.width - 1)
                 cards, card_region = finished.hand.cards, cell
@@ -274,11 +277,11 @@ class BlackjackScreen(ScreenView, BlackjackView):
 
 
 def _arrange_hands(
-    region: Region, hands: Sequence[FinishedHand]
+    region: Region, hands: Sequence[FinishedHand], max_card_height: int
 ) -> tuple[CardSize, list[Region]]:
     """Return the largest card size at which `hands` fit, and each hand's region."""
     card_count = max((len(each.hand.cards) for each in hands), default=1)
-    for size in CARD_SIZES:
+    for size in (each for each in CARD_SIZES if each.height <= max_card_height):
         for column_count in range(max(len(hands), 1), 0, -1):
             row_count = -(-max(len(hands), 1) // column_count)
             width = max(size.measure_row(card_count) + 1, MIN_HAND_WIDTH)

@@ -103,6 +103,7 @@ def test_callers_exception_propagates_unchanged():
     [
         ({"respond": lambda context: "fold"}, "respond: must return"),
         ({"rules": bac.rules()}, "must be those of blackjack"),
+        ({"rules": blackjack.rules("CSM"), "count": "hi-lo"}, "shuffle every round"),
         ({"hands": 0}, "hands"),
         ({"indices": 5}, "requires `count`"),
         ({"count": "hi-lo", "indices": "none"}, "has no indices"),
