@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterable, Sequence
 from typing import Any, ClassVar, Generic, Optional, TypeVar
 
 from upcard.actors.actor import Actor, HandlerResult
-from upcard.actors.side_bet_book import SideBetBook
+from upcard.actors.side_bet_tracker import SideBetTracker
 from upcard.protocol.errors import ProtocolError
 from upcard.protocol.messages import (
     DEALER,
@@ -60,7 +60,7 @@ class BaseDealer(Actor, Generic[RulesT]):
     __slots__ = """terms rules deck table players player_roles _seats question_number
         question seat_index _refusal_counts out_of_turn_count _generator resume
         on_open_round on_dealt on_drawn _seat_routes _open_questions _answers
-        side_bet_book""".split()
+        side_bet_tracker""".split()
 
     #: The game that this class deals, if it declares one.
     game_name: ClassVar[Optional[str]] = None
@@ -76,7 +76,7 @@ class BaseDealer(Actor, Generic[RulesT]):
         self.rules: RulesT = terms.rules  # type: ignore[assignment]
         self.player_roles = get_player_roles(len(players))
         self._seats = terms.seats
-        self.side_bet_book = SideBetBook(terms) if terms.side_bets else None
+        self.side_bet_tracker = SideBetTracker(terms) if terms.side_bets else None
         self.question_number = 1  # of the pending or next question
         self.question: Optional[Question] = None
         self.seat_index = self.out_of_turn_count = 0
@@ -98,8 +98,8 @@ class BaseDealer(Actor, Generic[RulesT]):
                 ]
             if open_round.new_shoe:
                 self.broadcast(NEW_SHOE)
-                if self.side_bet_book:
-                    self.side_bet_book.start_shoe()
+                if self.side_bet_tracker:
+                    self.side_bet_tracker.start_shoe()
             yield from self.play_round(open_round.funds)
 
     def play_round(self, funds: Funds) -> DealerGenerator[None]:
@@ -130,8 +130,8 @@ class BaseDealer(Actor, Generic[RulesT]):
                         return None
         if not bets:
             self.table(Left())
-        elif self.side_bet_book:
-            self.side_bet_book.place_bets(bets, funds)
+        elif self.side_bet_tracker:
+            self.side_bet_tracker.place_bets(bets, funds)
         return bets or None
 
     def ask_at_once(
@@ -165,9 +165,11 @@ class BaseDealer(Actor, Generic[RulesT]):
         minimum, maximum = seat.min_bet, seat.max_bet
         if funds is not None and funds < maximum:
             minimum, maximum = (minimum, funds) if funds >= minimum else (0, 0)
-        if not self.side_bet_book:
+        if not self.side_bet_tracker:
             return BetRequest(self.question_number, minimum, maximum, funds)
-        offers = [(e.name, e.stake) for e in self.side_bet_book.list_offers(seat_index)]
+        offers = [
+            (e.name, e.stake) for e in self.side_bet_tracker.list_offers(seat_index)
+        ]
         return BetRequest(self.question_number, minimum, maximum, funds, tuple(offers))
 
     def broadcast(self, message: Message) -> None:

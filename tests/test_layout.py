@@ -21,7 +21,8 @@ LAYERS = [
     "actors.runtime actors.kernels actors.authoring actors.results",
     "actors.game",
     "actors.deck actors.dealer actors.player actors.table",
-    "actors.actor actors.side_bet_book actors.shuffling actors.files actors.user_code",
+    "actors.actor actors.side_bet_tracker actors.shuffling actors.files"
+    " actors.user_code",
     "actors",
     "protocol",
 ]

@@ -1,5 +1,7 @@
 """The base class of users' Bac Dealers. See docs/dealers.md."""
 
+from typing import Any
+
 from upcard.actors.dealer import DealerGenerator, Funds
 from upcard.actors.game.custom_dealer import (
     CustomDealer,
@@ -22,17 +24,17 @@ class BaseDealer(CustomDealer[Rules]):
 
     game_name = "bac"
     max_shared_seats = 1
+    _betting_seats = [0]
 
     def play(self, bet: Bet) -> DealerGenerator[None]:
         """Deal and settle one round, with `bet.amount` cents on `bet.side`."""
         raise NotImplementedError("a Dealer must implement play(self, bet)")
 
-    def play_round(self, funds: Funds) -> DealerGenerator[None]:
+    def _start_play(self, bets: dict[int, Any], funds: Funds) -> object:
         if len(funds) > 1:
             raise ProtocolError("is a custom Bac Dealer, which deals to one seat")
-        if bets := (yield from self.take_bets(funds, [0])):
-            self._placed_bet = bets[0]
-            yield from self._run_play(self.play, bets[0])
+        self._placed_bet = bets[0]
+        return self.play(bets[0])
 
     def settle(
         self, player: Hand, banker: Hand, winner: str, outcome: str, won: int

@@ -4,7 +4,7 @@ from upcard.actors.dealer import DRAW, BaseDealer, DealerGenerator, Funds
 from upcard.protocol.bac.hand import Hand
 from upcard.protocol.bac.messages import Settled
 from upcard.protocol.bac.rules import Rules, determine_winner
-from upcard.protocol.messages import ABSENT, Deal, intern_score
+from upcard.protocol.messages import ABSENT, Deal, Score, intern_score
 
 DEAL = Deal(4)
 
@@ -15,8 +15,8 @@ class Dealer(BaseDealer[Rules]):
     __slots__ = ()
 
     def play_round(self, funds: Funds) -> DealerGenerator[None]:
-        rules = self.rules
-        bets = yield from self.take_bets(funds, range(len(funds)))
+        rules, seat_indices = self.rules, range(len(funds))
+        bets = yield from self.take_bets(funds, seat_indices)
         if bets is None:
             return
 
@@ -33,29 +33,27 @@ class Dealer(BaseDealer[Rules]):
         if rules.banker_draws(initial_value, banker.value, third_card):
             banker = banker.add((yield self.deck(DRAW)).card)
 
+        # Settlement.
         winner = determine_winner(player.value, banker.value)
-        scores, sides = [ABSENT] * len(funds), [""] * len(funds)
-        for index, bet in bets.items():
-            outcome, won = rules.settle_bet(
-                bet.side, bet.amount, winner, banker.value, len(banker.cards)
-            )
-            scores[index], sides[index] = (
-                intern_score(outcome, bet.amount, won),
-                bet.side,
-            )
-        cards_used = len(player.cards) + len(banker.cards)
-        all_sides = tuple(sides) if len(sides) > 1 else ()
-        result = Settled(
-            tuple(scores),
-            cards_used,
-            sides[min(bets)],
-            player,
-            banker,
-            winner,
-            all_sides,
-        )
-        if self.side_bet_book:
-            result = self.side_bet_book.settle_bets(result)
+        scores: tuple[Score, ...] = ()
+        sides: tuple[str, ...] = ()
+        first_side, card_count = "", len(banker.cards)
+        for index in seat_indices:
+            side, score = "", ABSENT
+            if index in bets:
+                side, amount = bets[index].side, bets[index].amount
+                outcome, won = rules.settle_bet(
+                    side, amount, winner, banker.value, card_count
+                )
+                score = intern_score(outcome, amount, won)
+            scores += (score,)
+            sides += (side,)
+            first_side = first_side or side
+        card_count += len(player.cards)
+        sides = sides if sides[1:] else ()
+        result = Settled(scores, card_count, first_side, player, banker, winner, sides)
+        if self.side_bet_tracker:
+            result = self.side_bet_tracker.settle_bets(result)
         for send in self.players:
             send(result)
         self.table(result)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Optional
+from functools import cached_property, lru_cache
+from typing import Any, Optional
 
 from upcard.actors.blackjack.dealer import group_by_seat
 from upcard.actors.dealer import DealerGenerator, Funds
@@ -58,11 +58,11 @@ class BaseDealer(CustomDealer[Rules]):
         """Deal, play and settle one round. Each of `seats` has placed its bet."""
         raise NotImplementedError("a Dealer must implement play(self, seats)")
 
-    def play_round(self, funds: Funds) -> DealerGenerator[None]:
-        asked = [i for i, seat in enumerate(self._seats) if not seat.has_fixed_bet]
-        bets = (yield from self.take_bets(funds, asked)) if asked else {}
-        if bets is None:
-            return
+    @cached_property
+    def _betting_seats(self) -> list[int]:  # type: ignore[override]
+        return [i for i, seat in enumerate(self._seats) if not seat.has_fixed_bet]
+
+    def _start_play(self, bets: dict[int, Any], funds: Funds) -> object:
         seats = []
         for index, balance in enumerate(funds):
             seat = SeatState(index, self._seats[index].min_bet)
@@ -72,19 +72,19 @@ class BaseDealer(CustomDealer[Rules]):
                         f"cannot deal {bet.hand_count} hands to one Player"
                     )
                 seat.bet, seat.true_count = bet.amount, bet.true_count
-            elif index in asked:
+            elif index in self._betting_seats:
                 continue
             if balance is not None:
                 seat.available_cents = balance - seat.bet
-                if self.side_bet_book:
-                    seat.available_cents -= self.side_bet_book.get_stakes(index)
+                if self.side_bet_tracker:
+                    seat.available_cents -= self.side_bet_tracker.get_stakes(index)
             seats.append(seat)
-        yield from self._run_play(self.play, seats)
+        return self.play(seats)
 
     def has_bet_on_final_hand(self) -> bool:
         """Return whether a side bet makes the dealer finish the hand in any case."""
-        book = self.side_bet_book
-        return bool(book and book.reads_any_fact(FINAL_HAND_FACTS))
+        tracker = self.side_bet_tracker
+        return bool(tracker and tracker.reads_any_fact(FINAL_HAND_FACTS))
 
     def ask_move(
         self,

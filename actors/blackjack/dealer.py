@@ -110,8 +110,8 @@ class Dealer(BaseDealer[Rules]):
                     spot.finished_hands = (FinishedHand(spot.initial_hand),)
 
         # Each seat plays.
-        book = self.side_bet_book
-        dealer_must_play = book and book.reads_any_fact(FINAL_HAND_FACTS)
+        tracker = self.side_bet_tracker
+        dealer_must_play = tracker and tracker.reads_any_fact(FINAL_HAND_FACTS)
         for spot in spots:
             if not spot.finished_hands:
                 yield from self.play_spot(spot, upcard)
@@ -138,8 +138,8 @@ class Dealer(BaseDealer[Rules]):
             scores, hands = group_by_seat(rules.seats, spots, scores, hands)
         cards_used = len(self.seen) + len(dealer_hand.cards) - 1
         result = Settled(scores, cards_used, hands, dealer_hand)
-        if book:
-            result = book.settle_bets(result, self.seen)
+        if tracker:
+            result = tracker.settle_bets(result, self.seen)
         for send in self.players:
             send(result)
         self.table(result)
@@ -155,8 +155,10 @@ class Dealer(BaseDealer[Rules]):
             spot.bet, spot.true_count = bet.amount, bet.true_count
             if balance is not None:
                 self.available_cents[index] = balance - bet.amount * bet.hand_count
-                if self.side_bet_book:
-                    self.available_cents[index] -= self.side_bet_book.get_stakes(index)
+                if self.side_bet_tracker:
+                    self.available_cents[index] -= self.side_bet_tracker.get_stakes(
+                        index
+                    )
             if bet.hand_count != 1:
                 is_regular = False
         if not (is_regular and self.spots is self.seat_spots):
@@ -173,7 +175,7 @@ class Dealer(BaseDealer[Rules]):
                 hand_count = bet.hand_count
                 if hand_count != 1 and not (
                     self._seats[spot.index].has_own_table
-                    and not self.side_bet_book
+                    and not self.side_bet_tracker
                     and 1 <= hand_count <= MAX_SEATS - spot.index
                     and self.available_cents[spot.index] >= 0
                 ):

@@ -8,7 +8,7 @@ from operator import attrgetter, is_not
 from types import GeneratorType
 from typing import Any
 
-from upcard.actors.dealer import DRAW, BaseDealer, DealerGenerator, RulesT
+from upcard.actors.dealer import DRAW, BaseDealer, DealerGenerator, Funds, RulesT
 from upcard.actors.user_code.subclassing import adapt_constructor
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import ProtocolError, quote_value
@@ -19,6 +19,9 @@ get_read_only_values = attrgetter(*READ_ONLY_ATTRIBUTES)
 
 #: More unstarted generators than this mean a loop that cannot make progress.
 MAX_UNSTARTED_CALLS = 100
+
+#: A generator that has finished has no frame.
+get_frame = attrgetter("gi_frame")
 
 DEAL_ONE = Deal(1)
 
@@ -41,16 +44,14 @@ def _track_calls(method: Callable[..., Any]) -> Callable[..., Any]:
 
 def _list_unstarted(generators: list[Any]) -> list[Any]:
     return [
-        generator
-        for generator in generators
-        if generator.gi_frame  # which a finished generator lacks
-        if inspect.getgeneratorstate(generator) == inspect.GEN_CREATED
+        g for g in generators if inspect.getgeneratorstate(g) == inspect.GEN_CREATED
     ]
 
 
 def _track_generator_methods(cls: type) -> None:
     for name, method in list(vars(cls).items()):
-        if inspect.isgeneratorfunction(method) and not name.startswith("_"):
+        is_called_by_user = not name.startswith("_") and name != "play_round"
+        if is_called_by_user and inspect.isgeneratorfunction(method):
             setattr(cls, name, _track_calls(method))
 
 
@@ -58,6 +59,8 @@ class CustomDealer(BaseDealer[RulesT]):
     """Runs a subclass's `play` generator, and reports mistakes in calling methods."""
 
     _method_names: frozenset[str] = frozenset()
+    #: The indices of the seats that are asked for their bets.
+    _betting_seats: Any
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -102,13 +105,21 @@ class CustomDealer(BaseDealer[RulesT]):
             self._face_up_cards += (card,)
         return card
 
-    def _run_play(self, play: Callable[[Any], Any], bets: Any) -> DealerGenerator[None]:
-        """Run `play(bets)`, and send the result that it passes to `settle`."""
+    def _start_play(self, bets: dict[int, Any], funds: Funds) -> object:
+        """Call the subclass's `play` with what this game makes of `bets`."""
+        raise NotImplementedError
+
+    def play_round(self, funds: Funds) -> DealerGenerator[None]:
+        """Take the bets, run `play`, and send the result that it passes to `settle`."""
+        seat_indices = self._betting_seats
+        bets = (yield from self.take_bets(funds, seat_indices)) if seat_indices else {}
+        if bets is None:
+            return
         self._cards_used: int = 0
         self._face_up_cards: tuple[Card, ...] = ()
         self._results: list[Settled] = []
         try:
-            if isinstance(generator := play(bets), GeneratorType):
+            if isinstance(generator := self._start_play(bets, funds), GeneratorType):
                 resume = generator.send
                 value = resume(None)
                 while value is None:
@@ -126,8 +137,8 @@ class CustomDealer(BaseDealer[RulesT]):
             raise ProtocolError(
                 f"called settle() {len(self._results)} times in a round; expected 1"
             )
-        result, book = self._results[0], self.side_bet_book
-        result = book.settle_bets(result, self._face_up_cards) if book else result
+        result, tracker = self._results[0], self.side_bet_tracker
+        result = tracker.settle_bets(result, self._face_up_cards) if tracker else result
         self.broadcast(result)
         self.table(result)
 
@@ -136,18 +147,18 @@ class CustomDealer(BaseDealer[RulesT]):
 
         This runs once a round, because a check at each assignment or call is slow.
         """
-        for generator in _list_unstarted(self._generators):
-            name = generator.__name__
-            raise ProtocolError(
-                f"called {name}() without `yield from`; "
-                f"write `yield from self.{name}(...)`"
-            )
+        if any(map(get_frame, self._generators)):
+            for generator in _list_unstarted(self._generators):
+                name = generator.__name__
+                raise ProtocolError(
+                    f"called {name}() without `yield from`; "
+                    f"write `yield from self.{name}(...)`"
+                )
         self._generators.clear()
-        names = [*self._method_names.intersection(self.__dict__)]
-        if (values := get_read_only_values(self)) != self._read_only_values:
-            changes = map(is_not, values, self._read_only_values)
-            names += compress(READ_ONLY_ATTRIBUTES, changes)
-        for name in names:
+        values, originals = get_read_only_values(self), self._read_only_values
+        if values != originals or not self._method_names.isdisjoint(self.__dict__):
+            changed = compress(READ_ONLY_ATTRIBUTES, map(is_not, values, originals))
+            name = min({*changed} | (self._method_names & self.__dict__.keys()))
             raise ProtocolError(
                 f"sets self.{name}, which is already in use; choose another name"
             )

@@ -1,4 +1,4 @@
-"""The kernel equivalent of `SideBetBook`, for any game.
+"""The kernel equivalent of `SideBetTracker`, for any game.
 
 A game's kernel passes a round's `facts` as integers, in the order of the game's fact
 domains. A card is its index in `FULL_DECK`. A `mask` has one bit for each side bet.

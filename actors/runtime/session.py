@@ -129,12 +129,9 @@ class Session:
         location = (
             RoundLocation(self.terms.seed, *position) if position else self.location
         )
-        if isinstance(cause, RunError):
-            error = type(cause)(f"{role} {cause.problem}", location)
-        else:
-            error = RunError(
-                f"{role} {format_crash(self.actors.get(role), cause)}", location
-            )
+        error_type = type(cause) if isinstance(cause, RunError) else RunError
+        problem = format_crash(self.actors.get(role), cause)
+        error = error_type(f"{role} {problem}", location)
         error.__cause__ = cause
         return error
 

@@ -9,14 +9,12 @@ from upcard.actors.blackjack import BaseDealer, FinishedHand, Hand
 class Dealer(BaseDealer):
     def play(self, seats):
         # A card to each seat, the upcard, another to each seat, the hole card.
-        for seat in seats:
-            seat.hand = Hand.of((yield from self.draw()))
-        self.upcard = yield from self.draw()
-        self.hand = Hand.of(self.upcard)
-        for seat in seats:
-            seat.hand = seat.hand.add((yield from self.draw()))
-        if self.rules.hole_card != "none":
-            self.hand = self.hand.add((yield from self.draw(face_down=True)))
+        count, hidden = len(seats), int(self.rules.hole_card != "none")
+        cards = yield from self.deal(2 * count + 1 + hidden, face_down=hidden)
+        for index, seat in enumerate(seats):
+            seat.hand = Hand.of(cards[index], cards[count + 1 + index])
+        self.upcard = cards[count]
+        self.hand = Hand.of(self.upcard, *cards[2 * count + 1 :])
 
         yield from self.make_offers(seats)
         peeked_natural = self.hand.natural and self.peeks()

@@ -7,7 +7,7 @@ from upcard.actors.floor.workers.job import ShoeRange
 
 #: The first range is small, so that progress appears immediately. Later ranges may have
 #: at least `EFFICIENT_RANGE_SIZE` shoes, which keep many tables busy.
-INITIAL_RANGE_SIZE, EFFICIENT_RANGE_SIZE = 256, 5000
+INITIAL_RANGE_SIZE, EFFICIENT_RANGE_SIZE = 256, 10_000
 
 #: The remaining shoes are not divided among workers into smaller ranges than this.
 MIN_DIVIDED_RANGE_SIZE = 32

@@ -111,7 +111,7 @@ def generate_rounds(game_module, preset):
         ),
         (
             "classroom",
-            ("face_down=True", ""),
+            ("face_down=hidden", "face_down=0"),
             "dealing",
             "dealing",
             "hide only a hole card",

@@ -1,20 +1,18 @@
 """The Dealer's account of side bets: its offers, those placed, and their results."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, Optional, TypeVar
+from typing import Any, Optional
 
 from upcard.protocol.cards import Card
-from upcard.protocol.messages import Bet, Settled
+from upcard.protocol.messages import Bet
 from upcard.protocol.side_bets import SideBet
 from upcard.protocol.structs import replace_fields
 from upcard.protocol.terms import Terms
 
-SettledT = TypeVar("SettledT", bound=Settled)
 
-
-class SideBetBook:
+class SideBetTracker:
     def __init__(self, terms: Terms) -> None:
-        self._terms = terms
+        self._terms, self._seats = terms, terms.seats
         self._scores = {each.name: each.list_scores() for each in terms.side_bets}
         #: By seat index, the side bets of the current round.
         self.placed: dict[int, list[SideBet]] = {}
@@ -25,7 +23,7 @@ class SideBetBook:
         self._unseen_count = self._terms.rules.shoe_size
 
     def list_offers(self, seat_index: int) -> list[SideBet]:
-        seat, counts = self._terms.seats[seat_index], self._half_counts
+        seat, counts = self._seats[seat_index], self._half_counts
         if not (seat.is_scored or seat.bankroll is not None):
             return []
         return [
@@ -60,8 +58,8 @@ class SideBetBook:
         kinds = (each.kind for placed in self.placed.values() for each in placed)
         return any(fact in facts for kind in kinds for fact in kind.facts)
 
-    def settle_bets(self, result: SettledT, seen: Sequence[Card] = ()) -> SettledT:
-        """Return `result` with the side bets in its scores, and count its cards."""
+    def settle_bets(self, result: Any, seen: Sequence[Card] = ()) -> Any:
+        """Return the `Settled` with side bets in its scores, and count its `cards`."""
         scores = [*result.scores]
         for index, placed in self.placed.items():
             facts = result.get_facts(index, seen)
@@ -72,7 +70,7 @@ class SideBetBook:
             scores[index] = replace_fields(
                 type(score), score, side_bets=tuple(side_scores)
             )
-        self._unseen_count -= len(cards := getattr(result, "cards"))
+        self._unseen_count -= len(cards := result.cards)
         for each in self._terms.side_bets:
             if each.half_tags:
                 tags = [each.half_tags[card.pips - 1] for card in cards]
