@@ -31,6 +31,9 @@ class Payout:
     exact_cents: Fraction
 
 
+RulesT = TypeVar("RulesT", bound="Rules")
+
+
 class Rules(Struct, frozen=True, tag_field="game"):
     """The game-independent rules, which are all that the Deck and the Table use."""
 
@@ -41,6 +44,10 @@ class Rules(Struct, frozen=True, tag_field="game"):
     @property
     def game(self) -> str:
         return str(getattr(type(self), "__struct_tag__"))
+
+    def normalize_table(self: RulesT) -> RulesT:
+        """Return a copy with one seat and no cut card, as a key for solved results."""
+        return replace_fields(type(self), self, reshuffle_below=0, seats=1)
 
     def validate(self) -> None:
         """Raise `InputError` if the settings contradict each other."""
@@ -130,8 +137,6 @@ RESHUFFLE_SETTINGS = {"reshuffle-below", "penetration"}
 
 #: As a penetration, these are shares of a shoe with any number of decks.
 COMMON_FRACTIONS: set[object] = {(1, 2), (2, 3), (3, 4)}
-
-RulesT = TypeVar("RulesT", bound=Rules)
 
 
 @dataclass(frozen=True)

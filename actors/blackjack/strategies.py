@@ -119,9 +119,9 @@ class Strategy(specs.Strategy):
         # Imported lazily, because numpy is slow to import.
         from upcard.actors.strategy.solver import solver
 
-        return (
-            None if self.system else solver(rules, self.unit).compute_mean(self.chart)
-        )
+        if self.system:
+            return None
+        return solver(rules.normalize_table(), self.unit).compute_mean(self.chart)
 
     def to_json(self) -> dict[str, object]:
         data = super().to_json() | {"chart": self.chart.get_codes_by_row()}

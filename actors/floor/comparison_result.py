@@ -177,7 +177,9 @@ class Comparison(Reportable):
         return {
             index: mean
             # Equal rules are adjacent, so that each is solved once.
-            for index, config in sorted(configs, key=lambda item: repr(item[1].rules))
+            for index, config in sorted(
+                configs, key=lambda item: repr(item[1].rules.normalize_table())
+            )
             if not config.is_user_code
             if (mean := config.player.compute_exact_mean(config.rules)) is not None
         }
@@ -194,7 +196,7 @@ class Comparison(Reportable):
 
         return sorted(range(len(self.results)), key=get_sort_key)
 
-    @property
+    @cached_property
     def differences(self) -> list[Difference]:
         pairs = combinations(range(len(self.results)), 2)
         return [self.compute_difference(*pair) for pair in pairs]

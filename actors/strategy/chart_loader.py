@@ -26,6 +26,8 @@ def create_built_in_chart(rules: Rules, name: str) -> Chart:
 
     `mimic` follows the dealer's rule. `never-bust` stands from hard 12 and soft 18.
     """
+    if rules != (normalized_rules := rules.normalize_table()):
+        return create_built_in_chart(normalized_rules, name)
     if name == "basic":
         from upcard.actors.strategy.solver.exact import solver  # numpy is slow to load
 

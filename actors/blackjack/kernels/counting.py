@@ -7,6 +7,7 @@ A `key` packs what a level depends on: `tag sum * KEY_STRIDE + cards seen + FIRS
 Each card adds its own increment, so hiding a card is one subtraction.
 """
 
+from functools import lru_cache
 from typing import Any, NamedTuple, Optional
 
 import numpy as np
@@ -54,6 +55,12 @@ def list_bets(plan: CountingPlan) -> list[tuple[int, int]]:
     return [*plan.bets.values(), *[(0, 1)] * LEVEL_COUNT]
 
 
+@lru_cache(maxsize=8)
+def _get_level_cache(method: tuple[int, ...]) -> np.ndarray:
+    """Return the cache that all counters with `method` share."""
+    return np.zeros(CACHED_KEY_COUNT, np.uint8)
+
+
 def create_kernel_counter(plan: CountingPlan) -> KernelCounter:
     def tabulate_increments(tags: dict[Card, int]) -> np.ndarray:
         table = np.zeros(256, np.int64)
@@ -62,14 +69,15 @@ def create_kernel_counter(plan: CountingPlan) -> KernelCounter:
 
     tables, wong_in, wong_out = plan.tables, plan.wong_in, plan.wong_out
     constants = tables.shoe_size, tables.scale, tables.deck_unit, tables.rounding
+    method = tables.initial_count, *constants
     return KernelCounter(
         play_increments=tabulate_increments(tables.play_tags),
         bet_increments=tabulate_increments(tables.bet_tags),
         hand_counts=np.array([count for _, count in list_bets(plan)], np.int64),
         wong_in_level=0 if wong_in is None else wong_in + MAX_TRUE_COUNT,
         wong_out_level=-1 if wong_out is None else wong_out + MAX_TRUE_COUNT,
-        method=np.array([tables.initial_count, *constants], np.int64),
-        level_cache=np.zeros(CACHED_KEY_COUNT, np.uint8),
+        method=np.array(method, np.int64),
+        level_cache=_get_level_cache(method),
         play_keys=np.full(CARD_BUFFER_SIZE + 1, FIRST_KEY, np.int64),
         bet_keys=np.full(CARD_BUFFER_SIZE + 1, FIRST_KEY, np.int64),
         has_side_count=tables.bet_tags != tables.play_tags,

@@ -153,7 +153,8 @@ def build_lookup_tables(
     hands, next_state = states.hands, states.transitions
     assert len(hands) <= STATE_COUNT, "get_state_key has more values than STATE_COUNT"
     charts = [*strategy.charts.values(), *(each.chart for each in other_players[:1])]
-    decisions = _list_decisions(states, terms.bankroll is not None)
+    has_bankroll = terms.bankroll is not None
+    decisions = _list_decisions(states, has_bankroll)
     chart_tables = {
         key: _build_chart_tables(states, chart, decisions)
         for key, chart in {id(chart): chart for chart in charts}.items()
@@ -210,7 +211,7 @@ def build_lookup_tables(
                 for outcome, bet_count in split_outcomes
             ]
         ),
-        move=_pad_and_flatten(np.stack(move, axis=2)),
+        move=np.stack(move, axis=2)[: 1 + has_bankroll].flatten(),
         has_offers=_pad_and_flatten(has_offers),
         surrenders_early=_pad_and_flatten(surrenders_early),
         insures=_pad_and_flatten(insures),

@@ -43,6 +43,9 @@ T = TypeVar("T")
 CARDS_PER_CALL = 24_000_000
 MAX_SHOES_PER_CALL = 2**18
 
+#: A range this many times smaller than that takes less time than a thread switch.
+INLINE_RANGE_DIVISOR = 200
+
 #: Ranges for a cluster are this many times larger, to amortize the network latency.
 REMOTE_RANGE_FACTOR = 4
 
@@ -89,15 +92,19 @@ class KernelJob(Generic[T]):
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Worker[T]]:
+        max_inline_count = self._count_items_per_call() // INLINE_RANGE_DIVISOR
+
         async def worker(shoe_range: ShoeRange) -> T:
-            return await run_in_thread(self._play_range, shoe_range)
+            if shoe_range.count > max_inline_count:
+                return await run_in_thread(self._play_range, shoe_range)
+            return self._play_range(shoe_range)
 
         # The first call compiles, in a thread that Ctrl-C does not wait for.
         listener = _CompileListener(self.on_compile)
         with event.install_listener(
             "numba:compile", listener
         ), defer_garbage_collection():
-            await worker(ShoeRange(1, 1))
+            await run_in_thread(self._play_range, ShoeRange(1, 1))
         yield worker
 
     def _count_items_per_call(self) -> int:

@@ -93,6 +93,7 @@ async def run_job(
                 except RunError as error:
                     current.error = error
                 commit_finished_ranges()
+                await trio.lowlevel.checkpoint()  # a worker need not have one
             else:
                 await idle_workers.park()
         nursery.cancel_scope.cancel()

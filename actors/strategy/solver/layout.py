@@ -21,6 +21,7 @@ from upcard.actors.strategy.solver.probabilities import Branch, ProbabilityPlan
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.rules import HIT, SPLIT, Rules
 from upcard.protocol.cards import CARD_BY_PIPS
+from upcard.protocol.structs import replace_fields
 
 #: The highest hard totals at which the player and the dealer can draw.
 MAX_PLAYER_DRAW_TOTAL, MAX_DEALER_DRAW_TOTAL = 20, 16
@@ -144,7 +145,14 @@ class Layout:
         )
 
 
-build_layout = lru_cache(maxsize=8)(Layout)
+_get_cached_layout = lru_cache(maxsize=2)(Layout)
+
+
+def build_layout(rules: Rules) -> Layout:
+    """Return a cached layout, which rules that differ only in their shoe share."""
+    return _get_cached_layout(
+        replace_fields(type(rules), rules.normalize_table(), decks=1)
+    )
 
 
 def compute_split_terms(max_hands: int) -> tuple[Counter[int], Counter[int]]:
