@@ -59,7 +59,7 @@ class BaseDealer(CustomDealer[Rules]):
         raise NotImplementedError("a Dealer must implement play(self, seats)")
 
     @cached_property
-    def _betting_seats(self) -> list[int]:  # type: ignore[override]
+    def _betting_seats(self) -> list[int]:
         return [i for i, seat in enumerate(self._seats) if not seat.has_fixed_bet]
 
     def _start_play(self, bets: dict[int, Any], funds: Funds) -> object:

@@ -131,7 +131,7 @@ class Session:
         )
         error_type = type(cause) if isinstance(cause, RunError) else RunError
         problem = format_crash(self.actors.get(role), cause)
-        error = error_type(f"{role} {problem}", location)
+        error: RunError = error_type(f"{role} {problem}", location)
         error.__cause__ = cause
         return error
 
