@@ -1,4 +1,4 @@
-"""The names that the author of a game needs. See docs/games.md."""
+"""The names that the author of a game needs. See docs/reference/games.md."""
 
 from upcard.actors.dealer import BaseDealer
 from upcard.actors.game.defaults import Bet, Player, Rules

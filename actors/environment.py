@@ -1,4 +1,4 @@
-"""Blackjack as a Gym environment that steps the real actors. See docs/learning.md."""
+"""Blackjack as a Gym environment that steps the real actors."""
 
 import warnings
 from collections import deque

@@ -1,3 +1,3 @@
 """Messages, rules and value types. This package performs no I/O."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -1,4 +1,4 @@
-"""The messages common to all games. Their docstrings appear in docs/messages.md."""
+"""The messages common to all games. Their docstrings appear in the manual."""
 
 import re
 import sys

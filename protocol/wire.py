@@ -1,4 +1,4 @@
-"""The JSON lines between Upcard and a bot or a client. See docs/wire.md."""
+"""The JSON lines between Upcard and a bot or a client. See docs/reference/wire.md."""
 
 import re
 from collections.abc import Iterable

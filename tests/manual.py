@@ -7,8 +7,6 @@ import inspect
 import re
 from pathlib import Path
 
-import msgspec
-
 from upcard.actors import bac, blackjack
 from upcard.actors.floor import replay
 from upcard.actors.game.registry import get_game, list_game_names
@@ -18,6 +16,7 @@ from upcard.protocol.conversation import INITIAL_STATE, list_message_types
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES += sorted(ROOT.glob("docs/reference/*.md"))
 
 
 def format_code_block(language, text):
@@ -38,11 +37,6 @@ def render_example_file(file_name):
 def render_round_diagram():
     lines = render_mermaid(replay(seed=1, shoe=1, round=1), seat_count=1)
     return format_code_block("mermaid", "\n".join(lines))
-
-
-def render_settled_message():
-    message = replay(seed=1, shoe=1, round=6)[-1].message
-    return format_code_block("json", msgspec.json.encode(message).decode())
 
 
 def render_settings_table(game_name):
@@ -106,7 +100,6 @@ SECTION_RENDERERS = {
     "messages": render_message_table,
     "one_round": render_round_diagram,
     "settings": render_settings_table,
-    "settled": render_settled_message,
 }
 
 

@@ -116,8 +116,8 @@ def test_links_resolve_to_files_and_headings(page):
 
 def test_readme_links_to_every_page():
     text = README.read_text("utf-8")
-    names = [page.name for page in PAGES if page != README]
-    assert [name for name in names if f"(docs/{name})" not in text] == []
+    paths = [page.relative_to(ROOT).as_posix() for page in PAGES if page != README]
+    assert [path for path in paths if f"({path})" not in text] == []
 
 
 @parametrize_pages

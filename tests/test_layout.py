@@ -1,4 +1,4 @@
-"""The architecture that docs/architecture.md describes, enforced."""
+"""The architecture that docs/reference/architecture.md describes, enforced."""
 import ast
 import re
 import subprocess

@@ -1,4 +1,4 @@
-"""The base class of users' Bac Dealers. See docs/dealers.md."""
+"""The base class of users' Bac Dealers. See docs/reference/dealers.md."""
 
 from typing import Any
 

@@ -87,7 +87,7 @@ class Solution(Reportable):
         return Fraction(cents, self.deals * self.bet)
 
     def get_tables(self) -> Tables:
-        """Return the rows of each table. See docs/python.md."""
+        """Return the rows of each table, by its name."""
         tables: Tables = {
             "sides": [
                 {

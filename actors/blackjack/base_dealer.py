@@ -1,4 +1,4 @@
-"""The base class of users' blackjack Dealers. See docs/dealers.md."""
+"""The base class of users' blackjack Dealers. See docs/reference/dealers.md."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

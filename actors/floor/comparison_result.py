@@ -296,7 +296,7 @@ class Comparison(Reportable):
         return data
 
     def get_tables(self) -> Tables:
-        """Return the rows of each table. See docs/python.md."""
+        """Return the rows of each table, by its name."""
         indices = range(len(self.results))
         return {
             "contenders": list(map(self._build_contender_row, indices)),

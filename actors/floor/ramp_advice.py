@@ -120,7 +120,7 @@ class RampAdvice(Reportable):
         }
 
     def get_tables(self) -> Tables:
-        """Return the rows of each table. See docs/python.md."""
+        """Return the rows of each table, by its name."""
         advantage = self.advantage
         hourly = advantage.compute_hourly(self.hands_per_hour)
         summary: TableRow = {

@@ -211,7 +211,7 @@ class Result(Reportable):
         }
 
     def get_tables(self) -> Tables:
-        """Return the rows of each table. See docs/python.md."""
+        """Return the rows of each table, by its name."""
         tables: Tables = {
             "summary": [self.build_summary_row()],
             "outcomes": [

@@ -180,7 +180,7 @@ class Sessions(Reportable):
         }
 
     def get_tables(self) -> Tables:
-        """Return the rows of each table. See docs/python.md."""
+        """Return the rows of each table, by its name."""
         intervals = self.ending_intervals
         return {
             "summary": [

@@ -2,9 +2,9 @@
 
     python tests/benchmarks/accuracy.py
 
-Prints the Markdown tables of docs/accuracy.md, and exits with status 1 if any result
-is more than four standard errors from its reference. Takes about twenty minutes on
-two cores.
+Prints Markdown tables for docs/reference/accuracy.md, and exits with status 1 if any
+result is more than four standard errors from its reference. Takes about twenty minutes
+on two cores.
 """
 import random
 from math import hypot

@@ -2,7 +2,7 @@
 
     python tests/benchmarks/counts.py
 
-Prints the table in docs/indices.md, and exits with status 1 unless the indices lead
+Prints a table of the gains, and exits with status 1 unless the indices lead
 every comparison by more than four standard errors.
 """
 from tables import print_header, print_row

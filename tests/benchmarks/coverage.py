@@ -2,7 +2,7 @@
 
     python tests/benchmarks/coverage.py
 
-Prints the coverage tables of docs/accuracy.md. Takes about two minutes on one core.
+Prints the coverage that the manual summarizes. Takes about two minutes on one core.
 """
 import sys
 from pathlib import Path

@@ -2,7 +2,7 @@
 
     python tests/benchmarks/indices.py
 
-Prints the table of indices in docs/accuracy.md, and exits with status 1 if the
+Prints a table for docs/reference/accuracy.md, and exits with status 1 if the
 generated indices lose any comparison by more than four standard errors.
 """
 from pathlib import Path

@@ -2,9 +2,10 @@
 
     python tests/benchmarks/speed.py [throughput] [scaling] [latency] [memory]
 
-Prints the Markdown tables of docs/speed.md. Requires ".[test,peers]".
+Prints the Markdown tables of docs/reference/speed.md. Requires ".[test,peers]".
 """
 import os
+import runpy
 import shlex
 import subprocess
 import sys
@@ -154,6 +155,12 @@ def benchmark_throughput():
         60_000,
         partial(run_actors, player=bot),
     )
+    classes = {
+        role: runpy.run_path(str(EXAMPLES_DIRECTORY / f"{role}.py"))[role.title()]
+        for role in ("dealer", "deck")
+    }
+    job = partial(run_actors, **classes)
+    run_isolated("Actors: classroom, `dealer.py` and `deck.py`", 250_000, job)
     for scenario in SCENARIOS:
         run_isolated(
             f"Compiled: {scenario}",
@@ -182,6 +189,8 @@ def benchmark_scaling():
         "simulate blackjack",
         "simulate blackjack --hands 1B",
         "simulate blackjack --rules casino --count hi-lo --hands 500M",
+        "compare blackjack --rules casino --vary decks=1,2,3,4,6,8"
+        " --vary penetration=50%,55%,60%,65%,70%,75%",
     ]:
         serial, parallel = (
             measure_seconds(

@@ -1,4 +1,4 @@
-"""Reads and writes counting systems as TOML. docs/counts.md has the format."""
+"""Reads and writes counting systems as TOML. See docs/reference/counts.md."""
 
 import json
 import os

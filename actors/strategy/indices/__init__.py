@@ -1,4 +1,4 @@
-"""Generates a counting system's indices for any rules. See docs/indices.md."""
+"""Generates a count's indices for any rules. See docs/reference/indices.md."""
 
 from upcard.actors.strategy.counting.index import IndexPlay
 from upcard.actors.strategy.indices.analysis import IndexAnalysis, generate_indices

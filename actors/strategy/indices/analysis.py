@@ -77,7 +77,7 @@ class IndexAnalysis(Reportable):
         }
 
     def get_tables(self) -> Tables:
-        """Return the rows of each table. See docs/python.md."""
+        """Return the rows of each table, by its name."""
         figures = ("betting_correlation", "insurance_correlation", "gain")
         return {
             "summary": [{name: getattr(self, name) for name in figures}],

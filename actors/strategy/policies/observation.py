@@ -1,4 +1,4 @@
-"""The observations and actions of a policy function. See docs/learning.md."""
+"""The observations and actions of a policy function. See docs/reference/learning.md."""
 
 from collections.abc import Callable
 from functools import cache

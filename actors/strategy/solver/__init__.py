@@ -1,4 +1,4 @@
-"""Exact analysis of the first round of a blackjack shoe. See docs/solver.md."""
+"""Exact analysis of a round of blackjack. See docs/reference/solver.md."""
 
 from upcard.actors.strategy.solver.analysis import Analysis, solve
 from upcard.actors.strategy.solver.exact import Mistake, Solver, evaluate_shoe, solver

@@ -99,7 +99,7 @@ class Analysis(Reportable):
         ]
 
     def get_tables(self) -> Tables:
-        """Return the rows of each table. See docs/python.md."""
+        """Return the rows of each table, by its name."""
         means = ("mean", "best_mean", "composition_mean", "regret", "insurance_mean")
         tables: Tables = {
             "summary": [{name: getattr(self, name) for name in means}],
