@@ -44,6 +44,15 @@ def isolate_working_directory(tmp_path, monkeypatch):
             finder.deactivate()
 
 
+@pytest.fixture(autouse=True)
+def isolate_side_bet_kinds(monkeypatch):
+    """Discard the side bets that a test defines, which no subprocess would know."""
+    from upcard.protocol.side_bets import KINDS
+
+    for game, kinds in list(KINDS.items()):
+        monkeypatch.setitem(KINDS, game, dict(kinds))
+
+
 @pytest.fixture
 def write():
     """Return a function that writes text or bytes to a file and returns its path."""

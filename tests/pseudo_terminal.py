@@ -65,7 +65,13 @@ class Terminal:
         self.read_output()
 
     def wait_for_text(self, expected):
-        self.wait_until(lambda: expected in self.get_text())
+        def is_shown():
+            if expected not in self.get_text() and self.process.poll() is not None:
+                self.read_output()
+                assert expected in self.get_text(), f"exited with: {self.output}"
+            return expected in self.get_text()
+
+        self.wait_until(is_shown)
         return self.get_text()
 
     def wait_for_exit(self):

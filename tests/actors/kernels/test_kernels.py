@@ -37,7 +37,6 @@ from upcard.actors.strategy.counting.system import TRUE_COUNTS, CountMethod
 from upcard.protocol.bac.rules import SIDES
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR
-from upcard.protocol.side_bets import KINDS
 
 bets = st.sampled_from([100, 101, 735, 10**8])
 property_settings = settings(max_examples=int(os.getenv("UPCARD_TEST_EXAMPLES", 25)))
@@ -211,9 +210,8 @@ def test_dragon_7_count_reproduces_published_figures(tmp_path):
 
 
 @pytest.fixture
-def define_bac_bet(monkeypatch):
+def define_bac_bet():
     """Return a decorator that defines the side bet `custom`, for one test."""
-    monkeypatch.setitem(KINDS, "bac", dict(KINDS["bac"]))
     return bac.side_bet("custom", {"win": 5})
 
 

@@ -42,12 +42,6 @@ BAC_EDGES = {
 }
 
 
-@pytest.fixture
-def isolate_kinds(monkeypatch):
-    for game, kinds in list(KINDS.items()):
-        monkeypatch.setitem(KINDS, game, dict(kinds))
-
-
 def solve_bets(rules, names, composition=None, removed=None, effects=False):
     """Solve side bets alone, since the main bet of blackjack needs a larger shoe."""
     create_model = create_bac_model if rules.game == "bac" else create_fact_model
@@ -118,7 +112,7 @@ def test_bac_small_shoe_matches_brute_force(preset):
 
 
 @pytest.mark.parametrize("soft_17", ["stand", "hit"])
-def test_blackjack_small_shoe_matches_brute_force(isolate_kinds, soft_17):
+def test_blackjack_small_shoe_matches_brute_force(soft_17):
     @blackjack_side_bets.side_bet("mixed", {"bust": 3, "natural": 5})
     def categorize_mixed(second, upcard, dealer_bust, dealer_natural):
         if second.suit == upcard.suit:
@@ -193,7 +187,7 @@ def test_effect_of_removal_is_average_over_cards_of_that_value(rules, names):
         assert solution.effects_of_removal["5"] is None
 
 
-def test_unsolvable_facts_are_refused(isolate_kinds):
+def test_unsolvable_facts_are_refused():
     bac_side_bets.side_bet("mixed", {"win": 1})(lambda player, player_first: None)
     bac_side_bets.side_bet("four", {"win": 1})(
         lambda player_first, player_second, banker_first, banker_second: None
