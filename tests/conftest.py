@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 from hypothesis import HealthCheck, settings
+from xdist.scheduler import LoadFileScheduling
 
 ROOT = Path(__file__).parent.parent
 
@@ -32,6 +33,36 @@ settings.register_profile(
     "upcard", deadline=None, derandomize=True, suppress_health_check=HealthCheck.all()
 )
 settings.load_profile("upcard")
+
+#: The paths that run first, in order. One worker compiles the kernels into the disk
+#: cache while the other runs long tests that need none. The remaining long files
+#: follow, so that neither worker is idle at the end.
+PRIORITY_PATHS = [
+    "tests/actors/kernels/test_kernels.py",
+    "tests/actors/testing/",
+    "tests/actors/user_code/",
+    "tests/cli/test_plugins.py",
+    "tests/cli/human/",
+    "tests/cli/viewer/",
+    "tests/test_docs.py",
+    "tests/released/",
+]
+
+
+def pytest_xdist_make_scheduler(config, log):
+    """Send each file to one worker, so that its fixtures and kernels are built once.
+
+    `--dist loadfile` in `addopts` would do the same, but makes `-n0` an error.
+    """
+    return LoadFileScheduling(config, log)
+
+
+def pytest_collection_modifyitems(items):
+    def get_priority(item):
+        matches = [*map(item.nodeid.startswith, PRIORITY_PATHS), True]
+        return matches.index(True)
+
+    items.sort(key=get_priority)
 
 
 @pytest.fixture(autouse=True)
@@ -63,6 +94,16 @@ def write():
         return path
 
     return write_file
+
+
+@pytest.fixture
+def short_dealer_search(monkeypatch):
+    """Grade a Dealer on a sample of rounds, for tests that seek no rare mistake."""
+    from upcard.actors.testing import dealer_checks
+
+    monkeypatch.setattr(dealer_checks, "MAX_HANDS_PER_RULE", 20)
+    monkeypatch.setattr(dealer_checks, "FULL_CASE_COUNT", 10)
+    monkeypatch.setattr(dealer_checks, "WHOLE_SHOE_COUNT", 1)
 
 
 @dataclass
