@@ -20,6 +20,9 @@ from manual import PAGES, ROOT, regenerate_sections
 
 README = ROOT / "README.md"
 
+#: The hand count of an `sh` example that has no `--hands`.
+HAND_COUNT_BY_COMMAND = {"simulate": "500", "compare": "500", "ramp": "2M"}
+
 parametrize_pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -73,12 +76,18 @@ def run_console_example(upcard, example):
     assert re.fullmatch(pattern, output), f"{command_line}\n{output}"
 
 
+def reduce_hand_count(line):
+    """Return the command `line` with few hands, if it has many or has the default."""
+    line = re.sub(r"--(hands (\d+[kMB]|100,000)|precision \S+)", "--hands 500", line)
+    hand_count = HAND_COUNT_BY_COMMAND.get(line.split()[0])
+    if hand_count and "--hands " not in line:
+        line += f" --hands {hand_count}"
+    return line
+
+
 def run_shell_block(upcard, block):
     for line in re.findall(r"^upcard ([^#|\n]*)", block.replace("\\\n", ""), re.M):
-        line = re.sub(r"--(hands (\d+[MB]|100,000)|precision \S+)", "--hands 500", line)
-        if line.startswith("ramp ") and "--hands" not in line:
-            line += " --hands 2M"
-        result = upcard(re.sub(r"--cluster \S+", "--hands 500", line))
+        result = upcard(reduce_hand_count(re.sub(r"--cluster \S+", "", line)))
         assert result.status == 0, f"{line}\n{result.err}"
 
 

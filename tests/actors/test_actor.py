@@ -56,7 +56,7 @@ async def test_slow_player_delays_only_its_own_shoe(autojump_clock):
         def on_close(self, message):
             close_times[self.shoe] = trio.current_time()
 
-    terms = stacked(blackjack.rules(), rounds=None)
+    terms = stacked(blackjack.rules(), rounds=3)
     await TableGroup([Session(terms, k, [SlowInShoe2]) for k in range(1, 901)]).run()
     assert close_times.pop(2) >= 60
     assert len(close_times) == 899 and set(close_times.values()) == {0}
@@ -214,7 +214,7 @@ def test_loop_with_a_timeout_is_not_a_deadlock():
     assert rehearse(stacked(blackjack.rules(), "T 7 6 T"), SlowPlayer).seconds >= 3600
 
 
-def test_synchronous_tools_step_an_actors_own_loop():
+def test_synchronous_tools_step_an_actors_own_loop(short_dealer_search):
     [sent] = Solo("deck", TWO_SEAT_TERMS, deck=LoopingDeck).tell(Draw())
     assert sent.message == Drawn(Card["AC"])
     check_dealer(LoopingDealer, rules=blackjack.rules())

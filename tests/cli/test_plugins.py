@@ -13,7 +13,7 @@ import pytest
 
 from upcard.actors.game.definition import DEFINED_GAMES
 from upcard.actors.game.registry import get_game
-from upcard.actors.testing import check_player, rehearse, scripted, stacked
+from upcard.actors.testing import check_player, grading, rehearse, scripted, stacked
 
 PACKAGE = Path(__file__).parents[2] / "docs/examples/red-dog"
 SOURCE = (PACKAGE / "src/red_dog.py").read_text()
@@ -197,7 +197,12 @@ def test_help_lists_plugin_without_importing_it(installed, upcard):
     ],
     ids=["exception", "exit", "type", "name", "exception after definition"],
 )
-def test_broken_plugin_fails_only_its_game(add_entry_point, upcard, source, expected):
+def test_broken_plugin_fails_only_its_game(
+    add_entry_point, upcard, monkeypatch, source, expected
+):
+    # `check_player` must find the game. One round is enough to show that it did.
+    situations = {"one round": [(stacked(get_game("bac").rules()), 1)]}
+    monkeypatch.setattr(grading, "list_situations", lambda *_: situations)
     add_entry_point("faulty", "faulty = faulty:GAME", source)
     for command in ("simulate faulty", "rules faulty"):
         result = upcard(command)

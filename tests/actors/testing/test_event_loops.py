@@ -76,7 +76,7 @@ async def test_rehearse_forms_agree(clock):
     ],
 )
 async def test_check_reports_failure(
-    clock, check, check_async, subject, rules, problem
+    clock, short_dealer_search, check, check_async, subject, rules, problem
 ):
     with pytest.raises(AssertionError, match=problem):
         check(subject, rules=rules)

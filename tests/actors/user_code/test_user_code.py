@@ -165,19 +165,21 @@ def test_deadlock_names_a_deck_that_ignores_draw(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "statement, problem",
+    "statement, timeout, problem",
     [
-        ("while True: pass", "timed out after 3 s"),
-        ("10 ** 10 ** 10", "timed out after 3 s"),  # never releases the GIL
-        ("import os; os._exit(0)", "the process exited"),
+        ("while True: pass", 1, "timed out after 1 s"),
+        ("10 ** 10 ** 10", 1, "timed out after 1 s"),  # never releases the GIL
+        ("import os; os._exit(0)", 3, "the process exited"),
     ],
 )
 @pytest.mark.parametrize("on_import", [False, True])
-def test_check_fails_on_a_hang_or_exit(upcard, write, statement, problem, on_import):
+def test_check_fails_on_a_hang_or_exit(
+    upcard, write, statement, timeout, problem, on_import
+):
     source = "from upcard.actors.blackjack import Player\nclass P(Player):\n"
     source += f" def decide(self, turn):\n  {statement}\n" + statement * on_import
     result = upcard(
-        f"check blackjack --player {write('p.py', source)}:P --check-timeout 3"
+        f"check blackjack --player {write('p.py', source)}:P --check-timeout {timeout}"
     )
     assert result.status == 1 and f"FAIL classroom rules: {problem}" in result.out
     assert "1 of 15 checks failed, and 14 skipped." in result.out

@@ -27,9 +27,9 @@ class StandingPlayer(blackjack.Player):
         return "stand"
 
 
-async def run_sessions(player, session_count, table_count=1):
+async def run_sessions(player, session_count, table_count=1, terms=TERMS):
     sessions = [
-        Session(TERMS, index + 1, [player], table_number=index % table_count + 1)
+        Session(terms, index + 1, [player], table_number=index % table_count + 1)
         for index in range(session_count)
     ]
     await TableGroup(sessions).run()
@@ -45,7 +45,9 @@ async def test_waiting_table_delays_no_other_table(autojump_clock):
         def on_close(self, message):
             close_times[self.shoe % 2].add(trio.current_time())
 
-    await run_sessions(SlowInOddShoes, 400, table_count=2)
+    await run_sessions(
+        SlowInOddShoes, 400, table_count=2, terms=TERMS.replace(rounds=3)
+    )
     assert close_times[0] == {0} and min(close_times[1]) >= 1
 
 
