@@ -92,14 +92,14 @@ def parse_cards(text: str, decks: int = 8) -> tuple[Card, ...]:
 def parse_hand(text: str, decks: int = 8) -> tuple[Card, ...]:
     """Parse a hand as players write it: `A7`, `10-6`, `A♠7♥`, `soft 18`, `pair of 8s`.
 
-    Raises `InputError` for a hard total, which does not determine the cards.
+    Raises `InputError` for any other total, which does not determine the cards.
     """
     hand = text.strip().upper().replace("ACE", "A").replace("TEN", "T")
-    if match := re.fullmatch(r"S(?:OFT)? ?(1[3-9]|20)", hand):
-        hand = f"A {int(match[1]) - 11}"
+    if match := re.fullmatch(r"S(?:OFT)? ?(1[2-9]|20)", hand):
+        hand = "A A" if match[1] == "12" else f"A {int(match[1]) - 11}"
     elif match := re.fullmatch(rf"PAIR(?: OF)? ({RANK_PATTERN})'?S?", hand):
         hand = f"{match[1]} {match[1]}"
-    elif re.fullmatch(r"H(ARD)? ?\d+|1\d|2[01]|\d", hand):
+    elif re.fullmatch(r"(H|HARD|S|SOFT) ?\d+|1\d|2[01]|\d", hand):
         raise InputError(
             f"{quote_value(text)} is a total, and the best move can depend on the "
             "cards; list them, such as T6 or 9,4,3"

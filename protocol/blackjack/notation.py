@@ -7,6 +7,9 @@ from typing import Optional
 from upcard.protocol.blackjack.rules import CHARLIE_CARD_COUNTS
 from upcard.protocol.errors import InputError, quote_value
 from upcard.protocol.parsing import parse_decks_dealt
+from upcard.protocol.rules import COMMON_FRACTIONS
+
+DECKS_PATTERN = re.compile(r"\d+D")
 
 #: The setting and the value of each word. Output uses the first of any synonyms.
 WORDS: dict[str, tuple[str, object]] = {
@@ -36,15 +39,20 @@ WORDS: dict[str, tuple[str, object]] = {
 }
 
 
-def _parse_word(word: str) -> dict[str, object]:
-    """Return the unvalidated settings of `word`, or none if it is unknown."""
+def _parse_word(word: str, has_decks: bool = False) -> dict[str, object]:
+    """Return the unvalidated settings of `word`, or none if it is unknown.
+
+    If another word states the decks (`has_decks`), 3/4 is only a share of the shoe.
+    """
     if word in WORDS:
         return dict([WORDS[word]])
-    if re.fullmatch(r"\d+D", word):
+    if DECKS_PATTERN.fullmatch(word):
         return {"decks": word[:-1]}
     if re.fullmatch(r"\d+:\d+", word):
         return {"blackjack-pays": word}
     if decks_dealt := parse_decks_dealt(word):
+        if has_decks and decks_dealt in COMMON_FRACTIONS:
+            return {"penetration": word}
         return {"penetration": word, "decks": str(decks_dealt[1])}
     return {"penetration": word} if word.endswith("%") else {}
 
@@ -59,8 +67,9 @@ def parse_notation(text: str) -> Optional[dict[str, object]]:
         return None
     settings: dict[str, object] = {}
     word_by_setting: dict[str, str] = {}
+    has_decks = any(map(DECKS_PATTERN.fullmatch, words))
     for word in words:
-        if not (word_settings := _parse_word(word)):
+        if not (word_settings := _parse_word(word, has_decks)):
             raise InputError(
                 f"unknown word {quote_value(word)}; use {', '.join(WORDS)}, "
                 "decks as in 6D, a payout as in 6:5, or decks dealt as in 4.5/6"

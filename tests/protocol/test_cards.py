@@ -49,7 +49,7 @@ def test_parse_cards_rejects_invalid_cards(text, problem):
         ("A7", ["A7", "a,7", "A-7", "A + 7", "A/7", "A♠7♥", "As7h", "soft 18", "S18"]),
         ("T6", ["T6", "106", "10-6", "10 6", "10d6c"]),
         ("88", ["88", "8,8", "pair of 8s", "pair 8"]),
-        ("AA", ["AA", "pair of aces"]),
+        ("AA", ["AA", "pair of aces", "soft 12"]),
         ("A2T", ["A210"]),
     ],
 )
@@ -58,7 +58,7 @@ def test_parse_hand_accepts_each_notation(ranks, texts):
         assert "".join(card.rank for card in parse_hand(text)) == ranks
 
 
-@pytest.mark.parametrize("text", ["16", "10", "hard 16", "H16", "20"])
-def test_parse_hand_rejects_hard_total(text):
+@pytest.mark.parametrize("text", ["16", "10", "hard 16", "H16", "20", "soft 21"])
+def test_parse_hand_rejects_ambiguous_total(text):
     with pytest.raises(InputError, match="is a total.*such as T6"):
         parse_hand(text)

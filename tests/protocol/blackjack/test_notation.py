@@ -16,6 +16,9 @@ from upcard.protocol.errors import InputError
         ("ENHC OBO", {"hole_card": "none", "natural_takes": "original"}),
         ("CSM 6:5", {"reshuffle_below": 312, "blackjack_pays": "6:5"}),
         ("6.5/8", {"decks": 8, "reshuffle_below": 79}),
+        ("3/4 8D", {"decks": 8, "reshuffle_below": 105}),
+        ("1D 1/2", {"decks": 1, "reshuffle_below": 27}),
+        ("H17 1/2", {"decks": 2, "soft_17": "hit", "reshuffle_below": 53}),
         ("1D 50%", {"decks": 1, "reshuffle_below": 27}),
     ],
 )
