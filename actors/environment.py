@@ -4,11 +4,13 @@ import warnings
 from collections import deque
 from functools import cache
 from numbers import Integral
+from pathlib import Path
 from typing import Any, Optional, Union
 
 import numpy as np
 
 from upcard.actors import blackjack
+from upcard.actors.files.input import FilePath
 from upcard.actors.runtime.driver import Driver
 from upcard.actors.runtime.session import Session
 from upcard.actors.shuffling.shuffler import Shuffler
@@ -108,8 +110,10 @@ class BlackjackEnv(gym.Env):  # type: ignore[misc]
     # Gym warns without a frame rate.
     metadata: dict[str, Any] = {"render_modes": ["ansi"], "render_fps": 1}
 
-    def __init__(self, rules: Union[None, str, Rules] = None, **settings: Any) -> None:
-        if rules is None or isinstance(rules, str):
+    def __init__(
+        self, rules: Union[None, FilePath, Rules] = None, **settings: Any
+    ) -> None:
+        if rules is None or isinstance(rules, (str, Path)):
             rules = blackjack.rules(*[] if rules is None else [rules], **settings)
         elif not isinstance(rules, Rules):
             problem = "must be a preset or come from blackjack.rules()"

@@ -324,3 +324,8 @@ def test_learner_example_reports_regret(monkeypatch):
     monkeypatch.setattr(sys, "argv", ["learner.py", "2000"])
     path = Path(__file__).parents[2] / "docs/examples/learner.py"
     assert runpy.run_path(str(path), run_name="__main__")["analysis"].regret > 0
+
+
+def test_environment_accepts_path_of_rule_file(tmp_path):
+    (path := tmp_path / "rules.toml").write_text('preset = "casino"')
+    assert BlackjackEnv(path, decks=2).rules == blackjack.rules("casino", decks=2)
