@@ -60,7 +60,11 @@ class DeadlockError(ProtocolError):
 
 def quote_value(value: object, max_length: int = 60) -> str:
     """Return `repr(value)`, truncated to `max_length`, for use in an error message."""
-    return truncate_text(repr(value), max_length)
+    text, value_type = repr(value), type(value)
+    # A numpy scalar has the repr of the built-in type that was expected in its place.
+    if value_type.__module__ == "numpy" and value_type.__name__ != "ndarray":
+        text = f"numpy.{value_type.__name__}({text})"
+    return truncate_text(text, max_length)
 
 
 def truncate_text(text: str, max_length: int) -> str:

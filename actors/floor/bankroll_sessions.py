@@ -93,7 +93,11 @@ async def sessions_async(
     terms = config.terms.replace(
         min_bet=bet, max_bet=max_bet, bankroll=bankroll, stop_at=stop_at, rounds=rounds
     )
-    terms.validate()
+    try:
+        terms.validate()
+    except InputError as error:
+        parameter = "bet" if error.parameter == "min_bet" else error.parameter
+        raise InputError(error.problem, parameter) from None
     if strategy.counting:
         # Each seat keeps its own minimum, which lets the counter watch for nothing.
         terms = terms.replace_seats(

@@ -1,4 +1,5 @@
 """An argument of the wrong type is an `InputError` that names its parameter."""
+import numpy as np
 import pytest
 
 from upcard.actors import bac, blackjack
@@ -7,6 +8,7 @@ from upcard.actors.game.registry import get_game
 from upcard.actors.strategy.solver import solve
 from upcard.actors.testing import check_dealer, check_deck
 from upcard.protocol.errors import InputError
+from upcard.protocol.messages import Bet, BetRequest
 
 RULES, GAME = blackjack.rules(), get_game("blackjack")
 
@@ -26,3 +28,15 @@ def test_entry_point_rejects_wrong_type(function, arguments, parameter, value):
     with pytest.raises(InputError) as raised:
         function(*arguments, **{parameter: value})
     assert raised.value.parameter == parameter
+
+
+def test_sessions_reports_bet_above_bankroll_under_its_own_parameter():
+    with pytest.raises(InputError, match=r"^bet: \$100.00 is more than the bankroll"):
+        sessions(RULES, bankroll=5000)
+
+
+def test_error_names_the_type_of_a_numpy_scalar():
+    with pytest.raises(InputError, match=r"cents, not numpy.int64\(100000\)"):
+        sessions(RULES, bankroll=np.int64(100_000))
+    problem = BetRequest(1, 100, 500, None).find_answer_error(Bet(1, np.int64(100)))
+    assert problem.endswith("not numpy.int64(100)")
