@@ -14,6 +14,7 @@ ALTERNATIVE_FLAGS = {
     "chart": "--strategy",
     "players": "--strategy",
     "side": "--bet-on",
+    "side_bets": "--side-bet",
     "strategy": "--bet-on",
     "timeout": "--bot-timeout",
     "command": "--bot",

@@ -7,6 +7,7 @@ tabulate it, because its parameters name the facts of the round that it reads.
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from math import prod
 from typing import Any, Optional
@@ -15,9 +16,15 @@ from msgspec import Struct
 
 from upcard.protocol.errors import InputError, quote_value, suggest_choice
 from upcard.protocol.money import compute_payout
-from upcard.protocol.parsing import parameter_context, parse_ratio
+from upcard.protocol.parsing import (
+    MAX_RATIO_TERM,
+    parameter_context,
+    parse_integer,
+    parse_ratio,
+)
 
 MAX_SIDE_BETS, MAX_CATEGORIES, MAX_TRIGGER, MAX_TAG = 8, 30, 50, 20
+MAX_PAYOUT = 99_999
 
 #: The category of a bet that matches none of its own, and the ratio of a push.
 LOSS, PUSH_RATIO = "loss", "0:1"
@@ -66,17 +73,28 @@ def define_side_bet(
     game: str, known_facts: FactDomains, name: str, pays: Mapping[str, object]
 ) -> Callable[[Categorizer], Categorizer]:
     """Return a decorator that makes a function the side bet `name` of `game`."""
+    if not (isinstance(pays, Mapping) and 1 <= len(pays) <= MAX_CATEGORIES):
+        raise InputError(
+            f"must map 1 to {MAX_CATEGORIES} categories to their payouts, "
+            f"not {quote_value(pays)}",
+            "pays",
+        )
+    for text in (name, *pays):
+        if not (isinstance(text, str) and NAME_PATTERN.fullmatch(text)) or text == LOSS:
+            raise InputError(
+                f"{quote_value(text)} cannot name a bet or a category; use a string of "
+                f"1 to 40 characters from a-z, 0-9, + and -, other than {LOSS!r}"
+            )
 
     def register_kind(function: Categorizer) -> Categorizer:
-        facts = tuple(inspect.signature(function).parameters)
+        parameters = inspect.signature(function).parameters
+        facts = tuple(parameters)
+        for fact, each in parameters.items():
+            if each.kind not in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD):
+                raise InputError(f"{name} must take {fact} as one positional parameter")
         for fact in set(facts) - set(known_facts):
             hint = suggest_choice(fact, known_facts)
             raise InputError(f"{name} reads the unknown fact {fact}; {hint}")
-        for text in (name, *pays):
-            if not NAME_PATTERN.fullmatch(text) or text == LOSS:
-                raise InputError(f"{quote_value(text)} cannot name a bet or a category")
-        if not 1 <= len(pays) <= MAX_CATEGORIES:
-            raise InputError(f"must have 1 to {MAX_CATEGORIES} categories", "pays")
         kind = SideBetKind(game, name, function, facts, dict(pays), known_facts)
         KINDS.setdefault(game, {})[name] = kind
         return function
@@ -95,11 +113,18 @@ def get_kind(game: str, name: str) -> SideBetKind:
 
 def parse_side_payout(value: object) -> str:
     """Parse a payout such as `25` or `5:2`. A category that pays 0 is a push."""
-    if re.fullmatch(r"0(:1)?|push", str(value).strip().lower()):
+    text = str(value).strip().lower()
+    if text == "push":
         return PUSH_RATIO
-    if re.fullmatch(r"[1-9]\d{0,4}(:1)?", str(value), re.ASCII):
-        return f"{str(value).removesuffix(':1')}:1"
-    return parse_ratio(value)
+    with suppress(InputError):
+        winnings = re.sub("(:|/|to) ?1$", "", text)
+        return f"{parse_integer(winnings, 0, MAX_PAYOUT)}:1"
+    with suppress(InputError):
+        return parse_ratio(value)
+    raise InputError(
+        f"must be a ratio such as 5:2, with terms up to {MAX_RATIO_TERM}, or an "
+        f"integer from 0 to {MAX_PAYOUT:,}, not {quote_value(value)}"
+    )
 
 
 def reaches_trigger(trigger: int, half_count: int, unseen_count: int) -> bool:
@@ -174,7 +199,7 @@ def _restore_side_bet(kind: SideBetKind, *fields: Any) -> SideBet:
 
 def validate_side_bets(side_bets: Sequence[SideBet], game: str) -> None:
     names = [each.name for each in side_bets]
-    with parameter_context("side_bet"):
+    with parameter_context("side_bets"):
         if len(names) > MAX_SIDE_BETS:
             raise InputError(
                 f"is given {len(names)} times; the limit is {MAX_SIDE_BETS}"

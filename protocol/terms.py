@@ -8,7 +8,7 @@ from typing import Any, Literal, Optional, get_args
 from msgspec import Struct
 
 from upcard.protocol.cards import Card, format_cards, parse_cards
-from upcard.protocol.errors import InputError
+from upcard.protocol.errors import InputError, quote_value
 from upcard.protocol.money import DOLLAR, MAX_BET, MAX_MONEY, format_dollars
 from upcard.protocol.parsing import parameter_context, parse_choice, parse_integer
 from upcard.protocol.rules import Rules
@@ -141,7 +141,7 @@ class Terms(Struct, frozen=True):
         validate_amount("max_bet", self.max_bet, max(self.min_bet, DOLLAR), MAX_MONEY)
         validate_side_bets(self.side_bets, self.rules.game)
         for side_bet in self.side_bets:
-            validate_amount("side_bet", side_bet.stake, DOLLAR, MAX_BET)
+            validate_amount("side_bets", side_bet.stake, DOLLAR, MAX_BET)
         if len(self.seat_bet_limits) not in (0, self.rules.seats):
             raise InputError("must have one entry per seat", "seat_bet_limits")
         for minimum, maximum in self.seat_bet_limits:
@@ -207,7 +207,7 @@ def validate_amount(parameter: str, cents: int, minimum: int, maximum: int) -> i
     """Return `cents` if it is in range, or raise `InputError` for `parameter`."""
     if not isinstance(cents, int):
         raise InputError(
-            f"must be an integer number of cents, not {cents!r}", parameter
+            f"must be an integer number of cents, not {quote_value(cents)}", parameter
         )
     if not minimum <= cents <= maximum:
         raise InputError(

@@ -186,7 +186,7 @@ def solve_side_bets(
     get_draw_counter = cache(create_draw_counter)
 
     def solve_bet(bet: SideBet) -> SideBetSolution:
-        with parameter_context("side_bet"):
+        with parameter_context("side_bets"):
             if bet.trigger is not None:
                 raise InputError(
                     f"{bet.name} has a trigger, and the count is not modelled by the "

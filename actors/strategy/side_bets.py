@@ -30,10 +30,13 @@ FILE_KEYS = ("bet", "trigger", "pays", "tags")
 def resolve_side_bets(
     rules: Rules, sources: Sequence[AnySideBet]
 ) -> tuple[SideBet, ...]:
-    """Raises `InputError` for `side_bet` unless all `sources` are valid together."""
-    with parameter_context("side_bet"):
-        if isinstance(sources, (str, os.PathLike, SideBet)):
-            raise InputError("must be a list of names or files")
+    """Raises `InputError` for `side_bets` unless all `sources` are valid together."""
+    with parameter_context("side_bets"):
+        if isinstance(sources, str) or not isinstance(sources, Sequence):
+            raise InputError(
+                'must be a list of names or files, such as ["21+3=5"], '
+                f"not {quote_value(sources)}"
+            )
         if len(sources) > MAX_SIDE_BETS:
             raise InputError(f"can be given at most {MAX_SIDE_BETS} times")
         side_bets = tuple(_load_side_bet(rules, source) for source in sources)
@@ -47,7 +50,7 @@ def add_side_bets(config: RunConfig, sources: Sequence[AnySideBet]) -> RunConfig
     for player in config.players if side_bets else ():
         if (counting := player.counting) and counting.ramp.max_hand_count > 1:
             raise InputError(
-                "cannot be used by a counter with several hands", "side_bet"
+                "cannot be used by a counter with several hands", "side_bets"
             )
     return replace(config, terms=config.terms.replace(side_bets=side_bets))
 
@@ -55,6 +58,8 @@ def add_side_bets(config: RunConfig, sources: Sequence[AnySideBet]) -> RunConfig
 def _load_side_bet(rules: Rules, source: AnySideBet) -> SideBet:
     if isinstance(source, SideBet):
         return source
+    if not isinstance(source, (str, os.PathLike)):
+        raise InputError(f"{quote_value(source)} is not a name or a file")
     text, stake = str(source), DOLLAR
     if "=" in text and not os.path.exists(text):
         text, _, amount = text.rpartition("=")

@@ -108,7 +108,7 @@ def solve_blackjack(
     if hand is not None and "side_bets" in shoe:
         raise InputError(
             "cannot be used with `hand`, because it is placed before the deal",
-            "side_bet",
+            "side_bets",
         )
     if output.report_path is None:
         reject_options("json", "hands_per_hour")
@@ -131,7 +131,7 @@ def solve_blackjack(
             with redirect_user_output():
                 analysis = solve_shoe(player_class)
         except InputError as error:
-            if error.parameter in ("composition", "removed", "side_bet"):
+            if error.parameter in ("composition", "removed", "side_bets"):
                 raise
             raise InputError(error.problem, "player") from error
         chart_name = get_label(player_class)

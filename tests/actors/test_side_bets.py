@@ -13,6 +13,7 @@ from upcard.actors.testing import rehearse, scripted, stacked
 from upcard.actors.user_code.loader import load_class
 from upcard.protocol.errors import InputError, RunError
 from upcard.protocol.messages import BetRequest
+from upcard.protocol.side_bets import parse_side_payout
 
 CASINO, EZ = blackjack.rules("casino"), bac.rules("ez")
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
@@ -132,6 +133,7 @@ def test_counted_bet_is_offered_from_its_trigger():
         ('bet = "tie"\nstake = 5', "unknown key"),
         ('bet = "tie"\n[pays]\nwins = 9', "unknown key"),
         ('bet = "tie"\n[pays]\nwin = -9', "must be a ratio"),
+        ('bet = "tie"\n[pays]\nwin = 100000', "from 0 to 99,999, not 100000"),
         ('bet = "tie"\npays = 9', "must be a table"),
         ('bet = "tie"\ntrigger = 4', "both a trigger and"),
         (f'bet = "tie"\n{TAGS}', "both a trigger and"),
@@ -146,12 +148,14 @@ def test_bad_file_is_refused_with_its_name(text, problem):
 
 
 @pytest.mark.parametrize(
-    "sources", ["tie", ["tie", "tie=2"], ["tie=0"], ["tie=x"], ["tie"] * 9]
+    "sources",
+    ["tie", None, {"tie": 500}, [("tie", 5)]]
+    + [["tie", "tie=2"], ["tie=0"], ["tie=x"], ["tie"] * 9],
 )
 def test_bad_list_is_refused(sources):
     with pytest.raises(InputError) as caught:
         resolve_side_bets(EZ, sources)
-    assert caught.value.parameter == "side_bet"
+    assert caught.value.parameter == "side_bets"
 
 
 def test_side_bets_that_read_no_final_hand_leave_the_main_bet_alone():
@@ -216,3 +220,32 @@ def test_output_cannot_replace_a_side_bet_file(upcard, value):
 def test_sessions_json_names_the_side_bets(upcard):
     result = upcard("sessions bac --side-bet tie=10 --sessions 5 --json").json
     assert result["side_bets"] == [{"name": "tie", "bet_cents": 1000}]
+
+
+@pytest.mark.parametrize(
+    "expected, values",
+    [
+        ("1000:1", [1000, 1000.0, "1,000", "1000 to 1", "1,000 : 1", "1000/1"]),
+        ("99999:1", [99_999, "99999:1"]),
+        ("0:1", [0, 0.0, "0:1", "Push"]),
+        ("5:2", [2.5, "5:2", "2.5 to 1"]),
+        ("2:11", ["2:11"]),
+    ],
+)
+def test_side_payout_accepts_each_notation(expected, values):
+    assert {parse_side_payout(value) for value in values} == {expected}
+
+
+@pytest.mark.parametrize(
+    "name, pays, function, problem",
+    [
+        ("Lucky 7", {"win": 1}, lambda first: None, "'Lucky 7' cannot.*a-z"),
+        ("invalid", {3: 1}, lambda first: None, "3 cannot.*a string"),
+        ("invalid", ["win"], lambda first: None, "pays: must map 1 to 30"),
+        ("invalid", {}, lambda first: None, "pays: must map 1 to 30"),
+        ("invalid", {"win": 1}, lambda *, first: None, "first as one positional"),
+    ],
+)
+def test_invalid_definition_is_refused(name, pays, function, problem):
+    with pytest.raises(InputError, match=problem):
+        blackjack.side_bet(name, pays)(function)
