@@ -26,11 +26,20 @@ from upcard.protocol.errors import InputError, quote_value
 from upcard.protocol.money import DOLLAR, MAX_MONEY
 from upcard.protocol.parsing import parameter_context, parse_choice, parse_integer
 from upcard.protocol.rules import Rules
-from upcard.protocol.terms import MAX_HANDS_PER_HOUR, Rng, resolve_seed, validate_amount
+from upcard.protocol.terms import (
+    MAX_HANDS_PER_HOUR,
+    Rng,
+    Terms,
+    resolve_seed,
+    validate_amount,
+)
 
 MAX_SESSIONS = 10**9
 DEFAULT_BET = 100 * DOLLAR
 DEFAULT_ROUNDS = 50
+
+#: In cents. The compiled engine's bankroll is an int64, which the main bet shares.
+MAX_COMPILED_WINNINGS = 2**62
 
 
 async def sessions_async(
@@ -109,6 +118,8 @@ async def sessions_async(
     config = replace(config, terms=terms, players=_assign_players(config, stakes))
     strategy = config.player
     features = config.list_actor_only_features()
+    if rounds * _compute_max_side_winnings(terms) > MAX_COMPILED_WINNINGS:
+        features.append("hold the largest possible side bet winnings in 64 bits")
     expected_hands = count * estimate_session_rounds(terms, strategy)
     engine = crew.select_engine(expected_hands, features)
     job = crew.create_session_job(config, engine)
@@ -124,6 +135,14 @@ async def sessions_async(
             is_in_hours=hours is not None or hands_per_hour != DEFAULT_HANDS_PER_HOUR,
         ),
         on_progress=on_progress,
+    )
+
+
+def _compute_max_side_winnings(terms: Terms) -> int:
+    """Return the most cents that one seat's side bets can win in a round."""
+    return sum(
+        max(score.won for score in side_bet.list_scores().values())
+        for side_bet in terms.side_bets
     )
 
 

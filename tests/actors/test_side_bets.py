@@ -249,3 +249,10 @@ def test_side_payout_accepts_each_notation(expected, values):
 def test_invalid_definition_is_refused(name, pays, function, problem):
     with pytest.raises(InputError, match=problem):
         blackjack.side_bet(name, pays)(function)
+
+
+def test_sessions_that_could_overflow_a_compiled_bankroll_use_the_actors():
+    Path("bet.toml").write_text('bet = "tie"\npays = { win = 99999 }')
+    options = dict(count=1, rounds=10**6, side_bets=["bet.toml=1000000"])
+    with pytest.raises(InputError, match="engine: .*winnings in 64 bits"):
+        sessions(EZ, crew=Crew("compiled"), **options)
