@@ -227,7 +227,15 @@ class Chart:
         return self.select_move(hand, upcard, moves) == SURRENDER
 
     def list_warnings(self, rules: Rules) -> list[str]:
-        """Return the assumptions, and a warning for moves that `rules` never allow."""
+        """Return the assumptions, and warnings for plays that `rules` never allow."""
+        warnings = [*self.assumptions]
+        if rules.charlie and any(
+            (row.card_count or 0) >= rules.charlie for row in self.rows
+        ):
+            warnings.append(
+                f"The chart's rows for {rules.charlie} or more cards are never used, "
+                "because such a hand is a Charlie."
+            )
         is_disabled = {
             DOUBLE: rules.double == "none",
             SPLIT: rules.split_hands == 1,
@@ -236,11 +244,11 @@ class Chart:
         used = {move for cell in self.cells.values() for move in cell}
         moves = [move for move in is_disabled if is_disabled[move] and move in used]
         if not moves:
-            return [*self.assumptions]
+            return warnings
         warning = f"These rules do not allow the chart to {join_alternatives(moves)}."
         if len(moves) > 1:
             warning += " The casino preset allows doubling and splitting."
-        return [*self.assumptions, warning]
+        return [*warnings, warning]
 
     def get_codes_by_row(self) -> dict[str, list[str]]:
         """Return the codes against upcards 2 to ace, by row label."""

@@ -244,3 +244,11 @@ def test_card_count_indices_survive_count_file_and_match_between_engines(tmp_pat
     assert actors.tally == compiled.tally
     with pytest.raises(InputError, match="requires .*charlie"):
         simulate(CASINO, blackjack.strategy(CASINO, count=path), hands=10)
+
+
+def test_chart_warns_of_rows_that_charlie_never_reaches(tmp_path):
+    five, six = (blackjack.rules("casino", charlie=count) for count in (5, 6))
+    (path := tmp_path / "six.csv").write_text(solver(six).best_chart.format_csv())
+    assert load_chart(six, [path]).list_warnings(six) == []
+    [warning] = load_chart(five, [path]).list_warnings(five)
+    assert "5 or more cards are never used" in warning
