@@ -33,10 +33,17 @@ from upcard.protocol.composition import (
 from upcard.protocol.errors import InputError
 from upcard.protocol.money import DOLLAR
 from upcard.protocol.side_bets import SideBetKind
+from upcard.protocol.structs import replace_fields
 from upcard.protocol.terms import validate_bet
 
 #: The values of `RESULT_FACTS`: both hands' values, then both hands' card counts.
 Result = tuple[int, ...]
+
+#: The fields of `Rules` that do not affect which cards a round draws.
+NON_DRAW_FIELDS = (
+    *("decks", "reshuffle_below", "on_tie", "banker_exception"),
+    *(f"{side}_pays" for side in SIDES),
+)
 
 
 @dataclass(frozen=True)
@@ -179,9 +186,15 @@ def _count_results(rules: Rules, composition: Sequence[int]) -> dict[Result, int
     return counts
 
 
-@lru_cache(maxsize=2)
 def _tabulate_deals(rules: Rules) -> dict[Result, Counter[Multiset]]:
     """Return how many orderings of each multiset are a round with each result."""
+    # Rules that differ only in the shoe or the payouts share one table.
+    cleared_fields = dict.fromkeys(NON_DRAW_FIELDS)
+    return _enumerate_deals(replace_fields(type(rules), rules, **cleared_fields))
+
+
+@lru_cache(maxsize=2)
+def _enumerate_deals(rules: Rules) -> dict[Result, Counter[Multiset]]:
     deals: dict[Result, Counter[Multiset]] = defaultdict(Counter)
     cards = CARD_BY_PIPS.values()
     # The order of a hand's first two cards is irrelevant, so visit each pair once.

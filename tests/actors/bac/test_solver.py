@@ -4,6 +4,7 @@ from itertools import permutations
 import pytest
 
 from upcard.actors import bac, blackjack
+from upcard.actors.bac.solver import _enumerate_deals
 from upcard.protocol.errors import InputError
 
 
@@ -76,3 +77,11 @@ def test_even_money_banker_bet_warns_only_without_exception():
 def test_solve_rejects_rules_of_another_game():
     with pytest.raises(InputError, match="rules: must be Bac rules"):
         bac.solve(blackjack.rules())
+
+
+def test_sweep_of_payouts_and_decks_enumerates_the_deals_once():
+    bac.solve(bac.rules("punto-banco"))
+    miss_count = _enumerate_deals.cache_info().misses
+    solution = bac.solve(bac.rules("ez", decks=6, tie_pays="9:1"))
+    assert _enumerate_deals.cache_info().misses == miss_count
+    assert solution.mean["tie"] == pytest.approx(10 * solution.probability["tie"] - 1)
