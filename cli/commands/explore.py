@@ -32,11 +32,16 @@ SEARCH_FLAGS = ("--json", "--report", "--overwrite", "--max-schedules")
 BOUND_OPTIONS = declare_keywords(
     "Bounds",
     seats=declare_shared_seats("Players at the table.  [default: 3]"),
-    rounds=declare_integer("1", "--rounds --hands", "Rounds in each schedule."),
-    max_faults=declare_integer(
-        "2", "--max-faults", "Timeouts, late or repeated answers, and seat changes.", 0
+    rounds=declare_option("1", "--rounds --hands", "N", "Rounds in each schedule."),
+    max_faults=declare_option(
+        "2",
+        "--max-faults",
+        "N",
+        "Timeouts, late or repeated answers, and seat changes.",
     ),
-    max_schedules=declare_integer("200000", "--max-schedules", "Stop after this many."),
+    max_schedules=declare_option(
+        "200000", "--max-schedules", "N", "Stop after this many."
+    ),
     cards=CARDS_OPTION,
     seed=declare_integer("0", "--seed", "Shuffles the shoe.", 0, MAX_SEED),
     schedule=declare_option(

@@ -43,15 +43,19 @@ SERVER_OPTIONS = declare_keywords(
     ),
     port=declare_integer("2121", "--port", "0 picks a free port.", 0, 2**16 - 1),
     seats=declare_shared_seats("Seats at each table.  [default: all]"),
-    tables=declare_integer("200", "--tables", "The most tables. They open as needed."),
-    min_players=declare_integer("1", "--min-players", "Wait for this many to join."),
+    tables=declare_option(
+        "200", "--tables", "N", "The most tables. They open as needed."
+    ),
+    min_players=declare_option(
+        "1", "--min-players", "N", "Wait for this many to join."
+    ),
     turn_timeout=declare_option(
         30.0, "--turn-timeout", "SECONDS", "For each question, to house players too."
     ),
 ) | declare_keywords(
     "Game",
-    hands=declare_integer(
-        None, "--hands", "Rounds at each table.  [default: until Ctrl-C]"
+    hands=declare_option(
+        None, "--hands", "N", "Rounds at each table.  [default: until Ctrl-C]"
     ),
     bankroll=declare_money("1000", "--bankroll", "Each player's initial bankroll."),
     min_bet=declare_money("1", "--min-bet", "Table minimum."),
