@@ -33,10 +33,14 @@ class CountingPlan:
     def indexed_totals(self) -> dict[int, set[int]]:
         """By the upcard's pips, the totals for which a move depends on the count."""
         totals: dict[int, set[int]] = {upcard: set() for upcard in UPCARDS}
-        for lower, higher in pairwise(self.charts.values()):
-            if lower is not higher:
-                for (row, upcard), _ in lower.cells.items() - higher.cells.items():
-                    totals[upcard].add(row.total_row.number)
+        changed_keys = {
+            key
+            for lower, higher in pairwise(self.charts.values())
+            if lower is not higher
+            for key, _ in lower.cells.items() - higher.cells.items()
+        }
+        for row, upcard in changed_keys:
+            totals[upcard].add(row.total_row.number)
         return totals
 
 
