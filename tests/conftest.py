@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import psutil
@@ -63,6 +64,19 @@ def pytest_collection_modifyitems(items):
         return matches.index(True)
 
     items.sort(key=get_priority)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def enlarge_solver_caches():
+    """Keep more rule sets than one command needs, since tests return to a few."""
+    from upcard.actors.strategy.indices import values
+    from upcard.actors.strategy.solver import exact, layout
+
+    shoe_count = 16 * len(values.SOLVED_TRUE_COUNTS)
+    evaluate_decisions = values._evaluate_decisions.__wrapped__
+    values._evaluate_decisions = lru_cache(maxsize=shoe_count)(evaluate_decisions)
+    exact._get_cached_solver = lru_cache(maxsize=16)(exact.Solver)
+    layout._get_cached_layout = lru_cache(maxsize=16)(layout.Layout)
 
 
 @pytest.fixture(autouse=True)

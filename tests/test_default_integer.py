@@ -5,7 +5,8 @@ import pytest
 from upcard.actors import bac, blackjack
 from upcard.actors.floor import Crew, simulate
 from upcard.actors.shuffling.shuffler import MIN_BATCH_SIZE, Shuffler
-from upcard.actors.strategy.solver import Solver
+from upcard.actors.strategy.solver import Solver, exact
+from upcard.actors.strategy.solver.layout import Layout
 from upcard.protocol.terms import MAX_SEED, Terms
 
 
@@ -45,7 +46,8 @@ def test_batch_shuffle_matches_python_integers(emulate_windows, seed, first_shoe
         assert prefix == shuffler.build_shoe(shoe)[: len(prefix)]
 
 
-def test_solver_matches_reference_return(emulate_windows):
+def test_solver_matches_reference_return(emulate_windows, monkeypatch):
+    monkeypatch.setattr(exact, "build_layout", Layout)  # bypasses the cache
     emulate_windows()
     solver = Solver(blackjack.rules("casino"))
     assert solver.compute_mean(solver.best_chart) == pytest.approx(

@@ -332,10 +332,10 @@ def test_trace_commands_escape_control_characters(upcard, trace, write):
 @pytest.mark.parametrize(
     "line, plot_count",
     [
-        ("simulate blackjack --hands 20k --strategy '<i>&.csv'", 2),
+        ("simulate blackjack --hands 2k --strategy '<i>&.csv'", 2),
         ("simulate blackjack --hands 1 --strategy '<i>&.csv' --count hi-lo", 1),
         ("solve blackjack --strategy '<i>&.csv'", 1),
-        ("compare blackjack --hands 20k --strategy '<i>&.csv' --strategy mimic", 2),
+        ("compare blackjack --hands 2k --strategy '<i>&.csv' --strategy mimic", 2),
         ("sessions blackjack --sessions 50 --strategy '<i>&.csv'", 2),
     ],
 )

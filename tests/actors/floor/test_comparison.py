@@ -25,8 +25,9 @@ def test_compare_matches_exact_difference_with_reduced_std_error():
 
 
 def test_compare_std_error_matches_std_dev_across_seeds():
+    options = {"hands": 700, "crew": Crew("compiled", workers=1)}
     differences = [
-        compare(RULES, ["basic", "mimic"], hands=700, seed=seed).differences[0]
+        compare(RULES, ["basic", "mimic"], seed=seed, **options).differences[0]
         for seed in range(50)
     ]
     std_errors = [difference.std_error for difference in differences]

@@ -275,7 +275,9 @@ def test_unchanged_reference_dealer_is_remarked_on(dealer):
         check_dealer(dealer)
 
 
-def test_check_dealer_defaults_to_classroom_and_takes_a_game_or_rules():
+def test_check_dealer_defaults_to_classroom_and_takes_a_game_or_rules(
+    short_dealer_search,
+):
     dealer = load_mutant(bac.GAME, "self.rules.third_cards", "False")
     check_dealer(dealer, bac.GAME)
     with pytest.raises(AssertionError, match="player draws: the Player stood on"):

@@ -1,4 +1,5 @@
 import shutil
+from functools import cache
 from itertools import permutations, zip_longest
 from pathlib import Path
 
@@ -249,11 +250,17 @@ invalid_text = st.sampled_from(
 ) | st.text("bcfgilmvwxz!?#*%", min_size=1, max_size=8)
 
 
+@cache
+def read_chart_text(text):
+    Path("original.txt").write_bytes(text.encode())
+    return read_files("original.txt")
+
+
 @given(st.sampled_from(CORRUPTIBLE_LAYOUTS), st.data())
 @settings(max_examples=150)
 def test_corrupted_label_or_play_never_changes_chart_silently(write, layout, data):
     rows, delimiter = layout
-    expected_chart = read_files(write("c.txt", join_rows(rows, delimiter)))
+    expected_chart = read_chart_text(join_rows(rows, delimiter))
     index = data.draw(st.integers(1, len(rows) - 1))
     row = list(rows[index])
     columns = [column for column, text in enumerate(row) if text]
