@@ -161,10 +161,12 @@ class Drill:
             self._items = list_basic_items(self.coach)
         #: The items of the next hands. None stands for a weighted random choice.
         self._queue: deque[Optional[DrillItem]] = deque()
+        #: The distinct mistakes in `earlier_trace`, or None if there is no trace.
+        self.earlier_mistake_count: Optional[int] = None
         if earlier_trace is not None:
             with open_trace(earlier_trace) as trace:
                 self._queue += list_mistake_items(self.coach, trace, self._counter)
-        self.earlier_mistake_count = len(self._queue)
+            self.earlier_mistake_count = len(self._queue)
         self._random = Random(f"drill {self.seed}")
         self._assessments: list[Assessment] = []
         self._missed_cells: dict[DrillItem, str] = {}

@@ -100,7 +100,7 @@ class Coach:
     def __init__(
         self, rules: Rules, resolve_system: Optional[Callable[[], CountingSystem]]
     ) -> None:
-        self.rules, self._resolve_system = rules, resolve_system
+        self.rules, self.resolve_system = rules, resolve_system
 
     def compute_response_values(self, context: DecisionContext) -> dict[str, float]:
         """Return each response's expected value per $1 bet, in descending order.
@@ -138,7 +138,7 @@ class Coach:
             if values:
                 cost = max(0.0, values[correct_response] - values[response])
             # A counter should learn the index play, provided that it would have helped.
-            if not (requires_chart or (self._resolve_system and cost)):
+            if not (requires_chart or (self.resolve_system and cost)):
                 cost = values[best_response] - values[response] if values else 0.0
                 correct_response = best_response if cost else response
         indices = [
@@ -192,7 +192,7 @@ class Coach:
 
     def list_indices(self, context: DecisionContext) -> list[CellIndex]:
         """Return each count at which the chart's response changes, ascending."""
-        counts = TRUE_COUNTS if self._resolve_system else range(0)
+        counts = TRUE_COUNTS if self.resolve_system else range(0)
         responses = [
             self.get_chart_response(replace(context, true_count=count))
             for count in counts
@@ -219,7 +219,7 @@ class Coach:
 
     @cached_property
     def _system(self) -> Optional[CountingSystem]:
-        return self._resolve_system() if self._resolve_system else None
+        return self.resolve_system() if self.resolve_system else None
 
     @cached_property
     def basic_chart(self) -> Chart:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import exp
+from math import exp, sqrt
 from typing import Optional
 
 from upcard.actors.records.reader import Trace
@@ -72,11 +72,14 @@ def list_basic_items(coach: Coach) -> list[DrillItem]:
 
 
 def list_index_items(coach: Coach) -> list[DrillItem]:
-    """Return both sides of each index, weighted by the frequency of its cell."""
+    """Return both sides of each index, weighted by the root of its cell's frequency.
+
+    By frequency itself, insurance and 15 and 16 against 10 would be a third of a drill.
+    """
     items = []
     for requests in _group_requests(coach):
         context = DecisionContext(requests[0][0], True)
-        weight = sum(probability for _, probability in requests)
+        weight = sqrt(sum(probability for _, probability in requests))
         for index in coach.list_indices(context):
             for count in (index.count - 1, index.count):
                 counts = _list_similar_counts(coach, replace(context, true_count=count))

@@ -111,7 +111,7 @@ def play_bac(
     recording: Keywords = RECORDING_OPTIONS,
     rules: Any = RULE_OPTIONS,
 ) -> None:
-    """Play Bac: bet on the Player's hand, the Banker's, or a tie.
+    """Play Bac or baccarat: bet on the Player's hand, the Banker's, or a tie.
 
     Every round is logged to the --log file, or else to a new timestamped CSV file.
     """
@@ -162,7 +162,7 @@ def _play_drill(
         indices=training.indices,
         **training.method,
     )
-    play_drill(drill, earlier_trace is not None, options.is_plain, is_json)
+    play_drill(drill, options.is_plain, is_json)
 
 
 def _play_game(

@@ -43,9 +43,8 @@ class HumanBlackjackPlayer(HumanPlayer[BlackjackView]):
             return None
         self._show_review(self.coach.review_bet(request, amount))
         bet = await self.read_side_bets(request, Bet(request.number, amount))
-        if bet and {self.seat, *view.list_staked_seats()} >= {
-            *view.list_solvent_seats()
-        }:
+        waiting_seats = {*view.list_solvent_seats()} - {*view.list_staked_seats()}
+        if bet and waiting_seats <= {self.seat}:
             view.start_round()
         return bet
 
@@ -79,12 +78,18 @@ class HumanBlackjackPlayer(HumanPlayer[BlackjackView]):
 def build_choice_prompt(
     rules: Rules, request: PlayQuestion, bet_cents: int
 ) -> tuple[Prompt, Callable[[str], str]]:
-    """Return the prompt for `request`, and the parser of its input."""
+    """Return the prompt for `request`, and the parser of its input.
+
+    If `bet_cents` is 0, as in a drill, an offer has no amount.
+    """
     keys = [aliases[0] for aliases in MOVE_ALIASES.values()]
     if isinstance(request, Offer):
         half_bet = format_dollars(halve_bet(bet_cents))
-        title = f"Insurance for {half_bet}?"
-        if request.offer == "surrender":
+        if not bet_cents:
+            title = f"{request.offer.capitalize()}?"
+        elif request.offer == "insurance":
+            title = f"Insurance for {half_bet}?"
+        else:
             title = f"Surrender now, and keep {half_bet}?"
         line, shortcuts = f"{title} (y/n)", {"y": "yes", "n": "no"}
         parse_input = partial(_parse_reply, request)

@@ -2,24 +2,17 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import partial
-from typing import Any, Optional, cast
+from typing import Any, Optional
 
 import trio
 
 from upcard.actors.blackjack.drill import Drill
 from upcard.actors.strategy.coach import Assessment, DecisionContext
-from upcard.actors.strategy.counting.system import CountingSystem
 from upcard.cli.human.blackjack import build_choice_prompt
 from upcard.cli.human.game import GameInterface
 from upcard.cli.human.plain import PlainDrillView
-from upcard.cli.human.prompts import Prompt, StyledText, match_choice
-from upcard.cli.human.training import (
-    SeatCoach,
-    TableCount,
-    Training,
-    list_decision_scores,
-)
+from upcard.cli.human.prompts import Prompt, StyledText
+from upcard.cli.human.training import SeatCoach, TableCount, Training
 from upcard.cli.signals import defer_termination
 from upcard.cli.terminal import print_output, redirect_user_output
 from upcard.cli.views.formatting import format_count, format_rules
@@ -30,12 +23,10 @@ from upcard.protocol.structs import replace_fields
 from upcard.protocol.terms import Terms
 
 SEAT = 1
+REPEAT_NOTICE = "That hand will come back."
 INTERFACE = GameInterface(
     plain_view_class=PlainDrillView,
     screen_class_name="upcard.cli.human.screen.drill:DrillScreen",
-)
-NEXT_HAND_PROMPT = Prompt(
-    "Enter deals:", "That hand will come back.", {"Enter": "next"}
 )
 
 
@@ -44,10 +35,9 @@ class DrillGame:
 
     def __init__(self, drill: Drill, is_plain: bool) -> None:
         self.drill, system = drill, drill.system
-        self.count, training = None, Training(reviews_moves=True)
-        if system:
-            self.count = TableCount(system, drill.rules.decks, is_hidden=False)
-            training = Training(True, self.count, lambda: cast(CountingSystem, system))
+        decks = drill.rules.decks
+        self.count = TableCount(system, decks, is_hidden=False) if system else None
+        training = Training(True, self.count, drill.coach.resolve_system, is_drill=True)
         self.coach = SeatCoach(training, drill.rules)
         terms = Terms(replace_fields(Rules, drill.rules, seats=1), drill.seed)
         view_class = INTERFACE.load_view_class(is_plain)
@@ -57,7 +47,8 @@ class DrillGame:
         view, request = self.view, context.request
         if view.quit_seats:
             return None
-        view.start_drill_hand(self.drill.result, self.drill.hand_limit)
+        hand_number = len(self.drill.result.assessments) + 1
+        view.start_drill_hand(f"Hand {hand_number} of {self.drill.hand_limit}")
         if self.count and context.discards is not None:
             self.count.set_discards(context.discards)
             view.tray.card_count = len(context.discards)
@@ -65,16 +56,19 @@ class DrillGame:
         self.coach.set_question(request, context.has_funds)
         view.show_request(SEAT, request)
         view.show_count(request.seen)
-        prompt, parse_input = build_choice_prompt(self.drill.rules, request, DOLLAR)
+        prompt, parse_input = build_choice_prompt(self.drill.rules, request, 0)
         return await self._read_value(prompt, parse_input)
 
     async def show_assessment(self, assessment: Assessment) -> None:
-        review = self.coach.format_review(assessment, DOLLAR)
+        review = self.coach.record_assessment(assessment, DOLLAR)
         self.view.show_review(SEAT, review, is_optional=False)
-        self.view.show_drill_result(self.drill.result)
-        if not assessment.is_correct and self.view.replaces_hands:
-            parse_input = partial(match_choice, choices={"next": ()})
-            await self._read_value(NEXT_HAND_PROMPT, parse_input)
+        if isinstance(self.view, PlainDrillView):  # whose lines stay visible
+            return
+        self.view.drill_result = result = self.drill.result
+        is_last_hand = len(result.assessments) == self.drill.hand_limit
+        if is_last_hand or not assessment.is_correct:
+            title = "That was the last hand." if is_last_hand else REPEAT_NOTICE
+            await self._read_value(Prompt(title, title, {"Enter": "continue"}), str)
 
     async def _read_value(
         self, prompt: Prompt, parse_input: Callable[[str], str]
@@ -84,7 +78,7 @@ class DrillGame:
         )
         return response
 
-    def list_introduction(self, has_trace: bool) -> list[StyledText]:
+    def list_introduction(self) -> list[StyledText]:
         drill, subject = self.drill, "Basic strategy"
         if drill.system:
             subject = f"{drill.system.name} indices"
@@ -94,9 +88,11 @@ class DrillGame:
             (f"Rules: {format_rules(drill.rules)}. Seed {drill.seed}.", "dim"),
             (f"{hands}, one decision each. c shows the chart, and q quits.", ""),
         ]
-        if has_trace:
-            cells = format_count(drill.earlier_mistake_count, "cell")
-            lines.append((f"You missed {cells} in that game; any come first.", ""))
+        if drill.earlier_mistake_count:
+            mistakes = format_count(drill.earlier_mistake_count, "mistake")
+            lines.append((f"It starts with {mistakes} from that game.", ""))
+        elif drill.earlier_mistake_count == 0:
+            lines.append(("You made no mistakes in that game.", ""))
         return lines
 
     def print_summary(self) -> None:
@@ -104,13 +100,13 @@ class DrillGame:
         hands = format_count(len(result.assessments), "hand")
         print_output()
         print_output((f"Drill over after {hands}. Seed {result.seed}.", "bold"))
-        for line in list_decision_scores(result.assessments, " at $1 a hand"):
+        for line in self.coach.list_scores(SEAT):
             print_output(line)
         if result.missed_cells:
             print_output(f"Still to learn: {'; '.join(result.missed_cells)}.")
 
 
-def play_drill(drill: Drill, has_trace: bool, is_plain: bool, is_json: bool) -> None:
+def play_drill(drill: Drill, is_plain: bool, is_json: bool) -> None:
     """Run `drill`, and print its summary even after Ctrl-C.
 
     With `is_json`, only the result goes to standard output.
@@ -119,8 +115,8 @@ def play_drill(drill: Drill, has_trace: bool, is_plain: bool, is_json: bool) -> 
     with defer_termination():
         try:
             with redirect_user_output() if is_json else nullcontext():
-                with game.view.open_terminal(game.list_introduction(has_trace)):
+                with game.view.open_terminal(game.list_introduction()):
                     callbacks = game.read_response, game.show_assessment
-                    trio.run(drill.run, *callbacks, game.view.observe_drill_line)
+                    trio.run(drill.run, *callbacks, game.view.observe_line)
         finally:
             print_json(drill.result.as_dict()) if is_json else game.print_summary()

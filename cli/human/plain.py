@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, Optional
+from typing import Any, Optional
 
 import trio
 
@@ -34,9 +34,6 @@ from upcard.protocol.cards import Card
 from upcard.protocol.messages import Bet, Message, Question, Score
 from upcard.protocol.money import format_dollars
 from upcard.protocol.trace import Line
-
-if TYPE_CHECKING:
-    from upcard.actors.blackjack.drill import DrillResult
 
 
 class PlainView(View):
@@ -319,18 +316,12 @@ class PlainBlackjackView(PlainView, BlackjackView):
 
 
 class PlainDrillView(PlainBlackjackView):
-    #: Whether the next hand removes the last one from view.
-    replaces_hands = False
-
-    def observe_drill_line(self, line: Line) -> None:
+    def observe_line(self, line: Line) -> None:
         self.round.apply_line(line)
 
-    def start_drill_hand(self, result: "DrillResult", hand_limit: int) -> None:
+    def start_drill_hand(self, title: str) -> None:
         self._printed_requests.clear()
-        _print_heading(f"Hand {len(result.assessments) + 1} of {hand_limit}")
-
-    def show_drill_result(self, result: "DrillResult") -> None:
-        """The summary has the score."""
+        _print_heading(title)
 
 
 def _print_heading(title: str) -> None:

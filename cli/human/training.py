@@ -150,13 +150,15 @@ class Training:
     """The coaching and counting that everyone at the keyboard shares.
 
     `resolve_system` returns the counting system with its indices, which are slow to
-    generate. With a `ramp`, bets are reviewed.
+    generate. With a `ramp`, bets are reviewed. A drill has no bets, so it gives each
+    cost as a percentage of the bet.
     """
 
     reviews_moves: bool = False
     count: Optional[TableCount] = None
     resolve_system: Optional[Callable[[], CountingSystem]] = None
     ramp: Optional[Ramp] = None
+    is_drill: bool = False
 
     def list_introduction(self, terms: Terms) -> list[StyledText]:
         """Return the counting method, if it is not the default, and the ramp."""
@@ -208,7 +210,7 @@ class SeatCoach:
 
     def list_scores(self, seat: int) -> list[str]:
         """Return the summary of the moves, bets and counts reviewed."""
-        lines = list_decision_scores(self._assessments)
+        lines = self._list_decision_scores()
         if self.bet_coach and (total := self.bet_coach.bet_count):
             lines.append(_format_score(self.bet_coach.correct_count, total, "bets"))
         for name in self.count.list_quiz_names() if self.count else ():
@@ -216,15 +218,48 @@ class SeatCoach:
                 lines.append(_format_score(sum(results), len(results), f"{name}s"))
         return lines
 
+    def _list_decision_scores(self) -> list[str]:
+        """Return the score of the decisions, and a line for each distinct mistake."""
+        if not (assessments := self._assessments):
+            return []
+        correct_count = sum(each.is_correct for each in assessments)
+        score = _format_score(correct_count, len(assessments), "decisions")
+        if not (mistakes := group_mistakes(assessments)):
+            return [score]
+        total = self._format_cost(sum(each.cost_cents for each in mistakes))
+        total += " of one bet" * self.training.is_drill
+        lines = [
+            f"{score} The expected cost of the mistakes was {total}.",
+            "Mistakes, costliest first:",
+        ]
+        for each in mistakes:
+            text = f"{each.cell}: {_format_action(each, each.correct_response)}"
+            text += "" if each.offer else f", not {each.response}"
+            text += f" (index {each.index.count:+})" if each.index else ""
+            text += f", {each.times} times" * (each.times > 1)
+            lines.append(f"{self._format_cost(each.cost_cents):>10}  {text}")
+        return lines
+
+    def _format_cost(self, cents: float) -> str:
+        """Return `cents` as dollars, or in a drill as a percentage of its $1 bet."""
+        if self.training.is_drill:
+            return f"{cents / DOLLAR:.2%}"
+        decimals = 4 if 0 < cents < 10 else 2
+        return f"${cents / DOLLAR:,.{decimals}f}"
+
     def build_help(self) -> HelpLines:
         source = "the unseen cards" if self.count else "a fresh shoe"
-        lines = [[(f"Exact value of each choice per $1 bet, from {source}:", "dim")]]
+        unit, quit_effect = "$1", "stand, settle and leave"
+        if self.training.is_drill:
+            unit, quit_effect = "unit", "end the drill"
+        heading = f"Exact value of each choice per {unit} bet, from {source}:"
+        lines = [[(heading, "dim")]]
         values = self.move_coach.compute_response_values(self.context)
         for choice, value in values.items():
             key = MOVE_ALIASES[choice][0] if choice in MOVE_ALIASES else choice[0]
             description = CHOICE_DESCRIPTIONS[choice], "dim"
             lines.append([(f"{key}  {choice:<10}{value:+.4f}  ", ""), description])
-        quit_parts = (f"q  {'quit':<19}", ""), ("stand, settle and leave", "dim")
+        quit_parts = (f"q  {'quit':<19}", ""), (quit_effect, "dim")
         return [*lines, [*quit_parts, ("     c  chart", "")]]
 
     def _render_chart(self, width: int) -> HelpLines:
@@ -258,10 +293,11 @@ class SeatCoach:
 
     def review_choice(self, choice: str, bet_cents: int) -> Review:
         assessment = self.move_coach.assess_decision(self.context, choice, bet_cents)
-        self._assessments.append(assessment)
-        return self.format_review(assessment, bet_cents)
+        return self.record_assessment(assessment, bet_cents)
 
-    def format_review(self, assessment: Assessment, bet_cents: int) -> Review:
+    def record_assessment(self, assessment: Assessment, bet_cents: int) -> Review:
+        """Add `assessment` to the scores, and return its review."""
+        self._assessments.append(assessment)
         action = _format_action(assessment, assessment.correct_response)
         cell = "" if assessment.offer == "insurance" else f"on {assessment.cell} "
         if self.count and (assessment.index or not assessment.is_correct):
@@ -270,8 +306,8 @@ class SeatCoach:
             text = f"{cell}it was correct to {action}."
         elif cents := assessment.cost_cents:
             unit_cost = f" ({cents / bet_cents:.4f} per $1)" * (bet_cents != DOLLAR)
-            reason = f"by {_format_cost(cents)} on average{unit_cost}"
-            text = f"{cell}it was better to {action}, {reason}."
+            cost = self._format_cost(cents) + " of the bet" * self.training.is_drill
+            text = f"{cell}it was better to {action}, by {cost} on average{unit_cost}."
         else:
             text = f"{cell}the play is to {action}, though it is close."
         if index := assessment.index:
@@ -279,30 +315,6 @@ class SeatCoach:
             text += f" The index is {index.count:+}: {above} at {index.count:+} or more"
             text += "." if assessment.offer else f", else {index.below}."
         return Review(text, assessment.is_correct, bool(index))
-
-
-def list_decision_scores(
-    assessments: Sequence[Assessment], bet_clause: str = ""
-) -> list[str]:
-    """Return the score of `assessments`, and a line for each distinct mistake."""
-    if not assessments:
-        return []
-    correct_count = sum(each.is_correct for each in assessments)
-    score = _format_score(correct_count, len(assessments), "decisions")
-    if not (mistakes := group_mistakes(assessments)):
-        return [score]
-    total = _format_cost(sum(each.cost_cents for each in mistakes))
-    lines = [
-        f"{score} The expected cost of the mistakes was {total}{bet_clause}.",
-        "Mistakes, costliest first:",
-    ]
-    for each in mistakes:
-        text = f"{each.cell}: {_format_action(each, each.correct_response)}"
-        text += "" if each.offer else f", not {each.response}"
-        text += f" (index {each.index.count:+})" if each.index else ""
-        text += f", {each.times} times" * (each.times > 1)
-        lines.append(f"{_format_cost(each.cost_cents):>10}  {text}")
-    return lines
 
 
 def _format_action(assessment: Assessment, response: str) -> str:
@@ -322,9 +334,3 @@ def parse_count(text: str) -> float:
 def _format_score(correct_count: int, total: int, noun: str) -> str:
     percentage = f"{correct_count / total:.0%}"
     return f"Coach: {correct_count} of {total} {noun} were correct ({percentage})."
-
-
-def _format_cost(cents: float) -> str:
-    """Return `cents` as dollars, with four decimals for amounts below 10 cents."""
-    decimals = 4 if 0 < cents < 10 else 2
-    return f"${cents / DOLLAR:,.{decimals}f}"

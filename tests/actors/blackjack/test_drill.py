@@ -6,7 +6,7 @@ import trio
 from upcard.actors import bac, blackjack
 from upcard.actors.blackjack.drill import Drill, drill
 from upcard.actors.strategy.coach import Coach, DecisionContext
-from upcard.actors.strategy.drill_items import list_basic_items
+from upcard.actors.strategy.drill_items import list_basic_items, list_index_items
 from upcard.protocol.blackjack.messages import Turn
 from upcard.protocol.cards import FULL_DECK
 from upcard.protocol.errors import InputError
@@ -86,6 +86,14 @@ def test_count_drill_asks_each_index_on_both_sides(write):
     assert result.correct_count == 60
     for total, index in {"insurance": 3, 12: 2, 13: -1}.items():
         assert index - 3 <= min(counts[total]) < index <= max(counts[total]) < index + 3
+
+
+def test_commonest_indices_do_not_fill_count_drill():
+    coach, weights = Drill(CASINO, count="hi-lo").coach, Counter()
+    for item in list_index_items(coach):
+        context = DecisionContext(item.requests[0][0], True)
+        weights[coach.format_cell(context)] += item.weight
+    assert max(weights.values()) < 0.12 * weights.total()
 
 
 def test_same_seed_deals_same_drill():

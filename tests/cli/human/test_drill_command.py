@@ -14,7 +14,21 @@ def test_drill_reports_decisions_and_no_winnings(upcard):
     }
     assert f"{result.json['correct']} of 8 decisions were correct" in text
     assert "Hand 8 of 8" in result.err
-    assert not re.search("Bankroll|You (win|lose|leave)|return", text)
+    assert not re.search(r"Bankroll|You (win|lose|leave)|return|\$", text)
+
+
+def test_drill_shows_costs_and_offers_without_money(upcard):
+    game = "play blackjack --rules casino --bet 10 --cards '9 A 9 7  9 5 9 T T'"
+    upcard(f"{game} --trace t.jsonl", "y", "s", "", "s", "q")
+    text = upcard(f"{DRILL} t.jsonl", "?", "s", "y", "q").out
+    assert "better to split, by 19.39% of the bet on average." in text
+    assert "Insurance? (y/n)" in text and "end the drill" in text
+    assert "19.39%  9,9 against 5: split, not stand" in text and "$" not in text
+
+
+def test_drill_says_that_trace_has_no_mistakes(upcard):
+    upcard("play blackjack --cards T,6,T,T,5 --trace t.jsonl", "s", "q")
+    assert "You made no mistakes" in upcard(f"{DRILL} t.jsonl", "q").out
 
 
 def test_drill_starts_from_costliest_mistake_of_people_in_trace(upcard):
@@ -24,7 +38,7 @@ def test_drill_starts_from_costliest_mistake_of_people_in_trace(upcard):
     upcard(f"{game} --cards '{cards}' --trace t.jsonl", "s", "", "h", "h", "s", "q")
     saved_bytes = Path("t.jsonl").read_bytes()
     result = upcard(f"{DRILL} t.jsonl --json", "s", "p", "s", "q")
-    assert "You missed 3 cells" in result.err
+    assert "starts with 3 mistakes" in result.err
     assert [each["cell"] for each in result.json["assessments"]] == [
         "hard 15 against 6",
         "9,9 against 5",

@@ -210,6 +210,16 @@ def test_cards_are_dealt_in_turn_until_a_key_is_pressed(open_terminal):
     assert "hard 15" in terminal.wait_for_text("Exact value")
 
 
+def test_drill_shows_review_of_last_hand(open_terminal, upcard):
+    upcard("play blackjack --cards T,6,T,T,5 --trace t.jsonl", "h", "q")
+    terminal = open_terminal("play blackjack --drill t.jsonl --hands 1")
+    terminal.wait_for_text("Your move on hard 20"), terminal.send_keys("s")
+    text = terminal.wait_for_text("That was the last hand.")
+    assert "it was correct to stand" in text and "1 of 1 correct" in text
+    terminal.send_keys("\r")
+    assert terminal.wait_for_exit() == 0
+
+
 def test_drill_waits_after_mistake_and_shows_no_money(open_terminal):
     game = open_terminal("play blackjack --cards T,6,T,T,5 --trace t.jsonl")
     game.wait_for_text("Your move"), game.send_keys("hq")
