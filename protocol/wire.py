@@ -10,6 +10,7 @@ import msgspec
 from upcard.protocol.errors import InputError, quote_value
 from upcard.protocol.messages import Message
 from upcard.protocol.rules import Rules
+from upcard.protocol.side_bets import SideScore
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line, build_union, narrow_field
 
@@ -69,6 +70,7 @@ class Welcome(Message):
     """Accepts a `Handshake`. `terms` have no seed or cards, and `names` are by seat.
 
     `rounds` counts the client's settled bets, including any that it did not see.
+    `last_side_bets` are the results of the side bets that went with the last of them.
     """
 
     version: int
@@ -81,6 +83,7 @@ class Welcome(Message):
     names: tuple[Optional[str], ...]
     terms: Terms
     rounds: int = 0
+    last_side_bets: tuple[SideScore, ...] = ()
 
 
 class Rejected(Message):

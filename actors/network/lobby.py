@@ -192,6 +192,7 @@ class Lobby:
                 tuple(each and each.name for each in members),
                 self.terms.replace(seed=0, cards=()),
                 member.scores.total(),
+                member.last_side_bets,
             )
         )
         # A counter has not seen the cards so far, which is the same as a new shoe.

@@ -11,6 +11,7 @@ import numpy as np
 from upcard.actors.results.tally import Z_95, Moments, Tally
 from upcard.actors.runtime.line_stream import LineWriter
 from upcard.protocol.messages import Message, Score
+from upcard.protocol.side_bets import SideScore
 from upcard.protocol.wire import Standing, encode_envelope
 
 
@@ -29,6 +30,7 @@ class Member:
     #: Whether it has quit, is broke, or its table has closed.
     is_finished: bool = False
     scores: Counter[Score] = field(default_factory=Counter)
+    last_side_bets: tuple[SideScore, ...] = ()
     net_cents: int = 0
     timeout_count: int = 0
 
@@ -48,6 +50,7 @@ class Member:
     def record_score(self, score: Score) -> None:
         self.scores[score] += 1
         self.net_cents += score.net
+        self.last_side_bets = score.side_bets
 
     def compute_standing(self) -> Standing:
         """Each hand is a sample, because a player may join or leave within a shoe.

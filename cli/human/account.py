@@ -1,6 +1,7 @@
 """One person's bankroll and its history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Optional
 
 from upcard.cli.views.formatting import build_rule_notes, format_count
@@ -28,8 +29,19 @@ class Account:
     def round_count(self) -> int:
         return len(self.history) - 1
 
-    def record_result(self, won: int) -> None:
+    def record_result(self, won: int, side_scores: Iterable[SideScore] = ()) -> None:
+        """Add a round. `won` includes the `side_scores`."""
         self.history.append(self.bankroll + won)
+        self.side_scores += side_scores
+
+    def format_result_counts(self, round_count: int) -> str:
+        """Return how many of the first `round_count` rounds were won, lost and even."""
+        changes = [b - a for a, b in pairwise(self.history[: round_count + 1])]
+        won_count, even_count = sum(change > 0 for change in changes), changes.count(0)
+        lost_count = len(changes) - won_count - even_count
+        # A win that only pays for a lost side bet is not a push.
+        label = "even" if self.terms.side_bets else "pushed"
+        return f"{won_count} won, {lost_count} lost, {even_count} {label}"
 
     def list_summary_lines(self, seed: Optional[int]) -> list[str]:
         """Return the final totals, and any notes on the rules."""
@@ -38,7 +50,7 @@ class Account:
         rounds = format_count(self.round_count, "round")
         bankroll = format_dollars(self.bankroll)
         return [
-            f"{rounds}: {format_result_counts(self.history)}.",
+            f"{rounds}: {self.format_result_counts(self.round_count)}.",
             f"You leave with {bankroll} ({net}).{format_seed(seed)}",
             *self._iterate_side_bet_totals(),
             *build_rule_notes(self.terms.rules, self.terms.min_bet).values(),
@@ -47,9 +59,8 @@ class Account:
     def _iterate_side_bet_totals(self) -> Iterator[str]:
         for name in (each.name for each in self.terms.side_bets):
             if amounts := [each.won for each in self.side_scores if each.name == name]:
-                bets, won_count = format_count(len(amounts), "bet"), sum(
-                    a > 0 for a in amounts
-                )
+                bets = format_count(len(amounts), "bet")
+                won_count = sum(amount > 0 for amount in amounts)
                 net = format_dollars(sum(amounts), signed=True)
                 yield f"Side bet {name}: {bets}, {won_count} won, {net}."
 
@@ -74,11 +85,3 @@ class Account:
 
 def format_seed(seed: Optional[int]) -> str:
     return "" if seed is None else f" Seed {seed}."
-
-
-def format_result_counts(history: list[int]) -> str:
-    """Return the rounds won, lost and pushed, given the successive bankrolls."""
-    changes = [after - before for before, after in zip(history, history[1:])]
-    won_count, push_count = sum(change > 0 for change in changes), changes.count(0)
-    lost_count = len(changes) - won_count - push_count
-    return f"{won_count} won, {lost_count} lost, {push_count} pushed"

@@ -200,6 +200,12 @@ class PlainPluginView(PlainView):
 
 
 class PlainBacView(PlainView, BacView):
+    def show_message(self, message: Message) -> None:
+        is_shuffle = isinstance(message, messages.Reshuffled)
+        if is_shuffle and self.shoe_end_notice and not self.is_muted:
+            _print_heading(self.shoe_end_notice, "bold")
+        super().show_message(message)
+
     async def print_result(self, result: bac.Settled) -> None:
         hands = {"Player": result.player, "Banker": result.banker}
         try:
@@ -324,9 +330,9 @@ class PlainDrillView(PlainBlackjackView):
         _print_heading(title)
 
 
-def _print_heading(title: str) -> None:
+def _print_heading(title: str, style: str = "dim") -> None:
     print_output()
-    print_output((f"── {title} ".ljust(min(60, get_console().width), "─"), "dim"))
+    print_output((f"── {title} ".ljust(min(60, get_console().width), "─"), style))
 
 
 def _get_position(request: PlayQuestion) -> tuple[int, int]:

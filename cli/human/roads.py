@@ -79,13 +79,17 @@ def list_derived_colors(winners: Sequence[str], offset: int) -> list[str]:
     return colors
 
 
+def format_winner_counts(winners: Sequence[str]) -> str:
+    return " ".join(f"{side[0].upper()}:{winners.count(side)}" for side in SIDES)
+
+
 def render_roads(winners: Sequence[str], shoe_start: int, width: int) -> HelpLines:
     """Return the bead plate and the big road, and below them the derived roads.
 
     Each of the two has `BOARD_HEIGHT` rows. The roads start at index `shoe_start`.
     """
     shoe, bead_width = winners[shoe_start:], width * 2 // 5
-    totals = " ".join(f"{side[0].upper()}:{shoe.count(side)}" for side in SIDES)
+    totals = format_winner_counts(shoe)
     boards = [
         _render_board("Bead plate", build_bead_plate(winners), bead_width),
         _render_board(f"Big road  {totals}", build_road(shoe), width - bead_width),

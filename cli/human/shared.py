@@ -115,7 +115,6 @@ class SharedGame:
             )
 
     async def _show_messages(self) -> None:
-        self.view.show_activity()
         async for delivery in self._inbox:
             # Without a checkpoint for each message, the reader cannot get far ahead.
             with suppress(trio.WouldBlock, trio.EndOfChannel):
@@ -173,7 +172,7 @@ class SharedGame:
         text = "Reconnected."
         won = welcome.funds - self.account.bankroll
         if won or welcome.rounds > self._earlier_round_count + self.account.round_count:
-            self.account.record_result(won)
+            self.account.record_result(won, welcome.last_side_bets)
             text += f" Your last bet was settled: {format_net(won)}."
         self._has_open_bet, self._is_new_connection = False, True
         self.view.reset_table(_get_names(welcome))

@@ -28,6 +28,7 @@ from upcard.cli.human.prompts import (
     StyledText,
     render_invalid_input,
 )
+from upcard.cli.human.roads import format_winner_counts
 from upcard.cli.human.seating import Seating
 from upcard.cli.human.training import Review, Training, parse_count
 from upcard.cli.human.tray import DiscardTray
@@ -81,6 +82,7 @@ class View(ABC):
         self.rules: Any = terms.rules
         self.round, self.tray = Round(terms), DiscardTray(terms.rules)
         self.accounts = {seat: Account(terms) for seat in sorted(seats)}
+        self.first_seat = min(seats)
         self.seating = Seating(self.round, self.accounts, names)
         self.get_label = self.seating.get_label
         self.is_animated = True
@@ -125,8 +127,9 @@ class View(ABC):
 
     def render_outcome(self, result: Settled, outcome: str) -> list[StyledText]:
         """Return `outcome`, and the winnings if only one person plays."""
-        winnings = render_winnings(result.scores[min(self.accounts) - 1])
-        return [(outcome, "bold"), winnings][: 1 + self.has_one_person]
+        if not self.has_one_person:
+            return [(outcome, "bold")]
+        return [(outcome, "bold"), render_winnings(result.scores[self.first_seat - 1])]
 
     def list_solvent_seats(self) -> list[int]:
         """Return the seats of the people who can cover the minimum bet."""
@@ -172,7 +175,7 @@ class View(ABC):
         self.round.apply_line(line)
         if TABLE in (line.sender, line.receiver):
             self.tray.apply_message(message)
-        receiver = get_player_role(min(self.accounts))
+        receiver = get_player_role(self.first_seat)
         if seat := self._seat_numbers.get(line.sender):
             self.seating.apply_message(seat, message)
         elif isinstance(message, OpenRound) and self.terms.is_shared:
@@ -207,8 +210,7 @@ class View(ABC):
         if isinstance(message, Settled):
             for seat, account in self.accounts.items():
                 if (score := message.scores[seat - 1]) != ABSENT:
-                    account.record_result(score.net)
-                    account.side_scores += score.side_bets
+                    account.record_result(score.net, score.side_bets)
 
     def restore_log(self, log: SavedLog) -> None:
         """Add the rounds in `log`, which precede the first line."""
@@ -358,12 +360,19 @@ class BacView(View):
         self.winners: list[str] = []
         #: The index in `winners` of the current shoe's first round.
         self.shoe_start_index = 0
+        #: The totals of the shoe that has just ended, until the next round is settled.
+        self.shoe_end_notice = ""
 
     def apply_message(self, message: Message) -> None:
         super().apply_message(message)
         if isinstance(message, bac.Settled):
             self.winners.append(message.winner)
+            self.shoe_end_notice = ""
         elif isinstance(message, Reshuffled):
+            # One round is no shoe: such rules shuffle before every round.
+            if len(shoe := self.winners[self.shoe_start_index :]) > 1:
+                totals = format_winner_counts(shoe)
+                self.shoe_end_notice = f"End of the shoe: {len(shoe)} rounds, {totals}."
             self.shoe_start_index = len(self.winners)
 
     def format_bet(self, bet: Any) -> list[str]:
@@ -378,6 +387,7 @@ class BacView(View):
                 problem = f"{log.path}: row {number}: {winner!r} is not a winner"
                 raise InputError(problem, "resume")
             self.winners.append(winner.lower())
+        self.shoe_start_index = len(self.winners)  # a log does not record its shoes
 
 
 def iterate_bac_cards(result: bac.Settled) -> Iterator[tuple[str, Card]]:

@@ -28,6 +28,7 @@ from upcard.protocol.money import format_dollars
 MAX_TABLE_WIDTH = 130
 #: The rows for a hand's title, its value and the payouts.
 CAPTION_HEIGHT = 3
+SHOE_END_STYLE = "bold black on bright_yellow"
 EXCEPTIONS = {"ez": "3-card 7 push", "super-6": f"{SUPER_6_PAYS} on a 6"}
 
 
@@ -108,6 +109,9 @@ class BacScreen(ScreenView, BacView):
             if result and result.bet_on == side and not self._label_height:
                 text = f"your bet: {format_dollars(result.scores[0].bet)}"
                 canvas.write_centered(cell.get_row(1), (text, TABLE_HIGHLIGHT))
+        if self.shoe_end_notice:  # in place of the payouts
+            row = region._replace(top=bets.top, height=1)
+            canvas.write(row, (self.shoe_end_notice.center(row.width), SHOE_END_STYLE))
 
     def _draw_hand(
         self, canvas: Canvas, region: Region, size: CardSize, side: str, result: Settled

@@ -8,7 +8,6 @@ from typing import Any, Optional
 
 import trio
 
-from upcard.cli.human.account import format_result_counts
 from upcard.cli.human.prompts import HelpLines, Prompt, StyledText
 from upcard.cli.human.screen.canvas import Canvas, Region, measure_text, truncate_cells
 from upcard.cli.human.screen.display import Display
@@ -256,7 +255,7 @@ class ScreenView(View):
         """Return each side bet's number and stake, and its state for the person."""
         if not self.terms.side_bets:
             return []
-        seat = self.active_seat or min(self.accounts)
+        seat = self.active_seat or self.first_seat
         states = dict.fromkeys(self.round.seats[seat].side_stakes, ("placed", "yellow"))
         if self._result and self.shown_seats and not self.is_dealing:
             states = {
@@ -313,9 +312,8 @@ class ScreenView(View):
             rows[0].insert(0, [(f"{name} ({bankroll})", style)])
         if self.shown_seats:
             rows += self.list_bet_rows(seat)
-        statuses, bet = [self.seating.format_status(seat)], self.round.seats[
-            seat
-        ].bet_message
+        statuses = [self.seating.format_status(seat)]
+        bet = self.round.seats[seat].bet_message
         is_new_bet = self.terms.is_shared and self.shown_seats is not self.round.seats
         if bet and is_new_bet and not statuses[0]:
             texts = self.format_bet(bet)
@@ -335,7 +333,7 @@ class ScreenView(View):
     def _draw_header(self, canvas: Canvas, region: Region) -> None:
         canvas.fill(region, "reverse")
         label = f"{self.format_position()} ", "bold reverse"
-        name = self.seating.names.get(min(self.accounts)) if self.has_one_person else ""
+        name = self.seating.names.get(self.first_seat) if self.has_one_person else ""
         title, right = region.split_left(region.width - measure_text([label]) - 1)
         canvas.write(
             title, (f" {self.title}{f': {name}' if name else ''}", "bold reverse")
@@ -348,9 +346,12 @@ class ScreenView(View):
         self.draw_game_panel(canvas, right)
 
     def draw_score_panel(self, canvas: Canvas, region: Region) -> None:
-        seat = self.active_seat or min(self.accounts)
+        seat = self.active_seat or self.first_seat
         content = draw_heading(canvas, region, f"{self.get_prefix(seat)}Bankroll")
-        _draw_bankroll(canvas, content, self.get_visible_history(seat))
+        history = self.get_visible_history(seat)
+        _draw_bankroll(canvas, content, history)
+        counts = self.accounts[seat].format_result_counts(len(history) - 1)
+        canvas.write(content.get_row(-1), (counts, "dim"))
 
     def _draw_help(self, canvas: Canvas, region: Region) -> None:
         if region.height > len(self._help_lines) and self._help_key == "?":
@@ -420,7 +421,7 @@ def draw_heading(canvas: Canvas, region: Region, title: str) -> Region:
 
 
 def _draw_bankroll(canvas: Canvas, region: Region, history: list[int]) -> None:
-    """Draw the last of `history`, and one bar for each recent round."""
+    """Draw the last of `history` and a bar for each recent round, above a blank row."""
     net_cents = history[-1] - history[0]
     net = f"  {format_dollars(net_cents, signed=True)}" if net_cents else ""
     canvas.write(
@@ -428,7 +429,6 @@ def _draw_bankroll(canvas: Canvas, region: Region, history: list[int]) -> None:
         (format_dollars(history[-1]), "bold"),
         (net, "green" if net_cents > 0 else "red"),
     )
-    canvas.write(region.get_row(-1), (format_result_counts(history), "dim"))
     chart = Region(region.left, region.top + 1, region.width, region.height - 2)
     values = history[-chart.width :]
     minimum, spread = min(values), max(values) - min(values)

@@ -101,7 +101,7 @@ class BlackjackScreen(ScreenView, BlackjackView):
         await self._deal_cards()
         self._result, self.is_dealing = result, False
         if self.has_one_person:
-            outcome = format_blackjack_outcome(result.scores[min(self.accounts) - 1])
+            outcome = format_blackjack_outcome(result.scores[self.first_seat - 1])
             self.status = self.render_outcome(result, outcome)
 
     def _show_open_round(self) -> None:
@@ -151,11 +151,12 @@ class BlackjackScreen(ScreenView, BlackjackView):
         content = draw_heading(canvas, region, "Coach")
         counts = [(self._count_text, "bold cyan")] if self._count_text else []
         hint = self.training.format_hint(), "dim"
-        lines = [
-            [(line, style)]
-            for text, style in counts + (self._advice or [hint])
-            for line in textwrap.wrap(text, content.width, subsequent_indent="  ")
-        ]
+        lines: list[list[StyledText]] = []
+        for index, (text, style) in enumerate(counts + (self._advice or [hint])):
+            rows = textwrap.wrap(text, content.width, subsequent_indent="  ")
+            if index > len(counts) and len(lines) + len(rows) > content.height:
+                break  # half of an earlier review would mislead
+            lines += [[(row, style)] for row in rows]
         canvas.write_lines(content, lines)
 
     def draw_table(self, canvas: Canvas, region: Region) -> None:
@@ -260,18 +261,18 @@ class BlackjackScreen(ScreenView, BlackjackView):
             return [[(f"▶ {text}", TABLE_HIGHLIGHT)] for text in texts]
         return [[(text, style)] for text in texts]
 
-    def list_bet_rows(self, number: int) -> list[Alternatives]:
-        seat = self.shown_seats[number]
-        if seat.bet is None or not seat.hands:  # not dealt in
+    def list_bet_rows(self, seat: int) -> list[Alternatives]:
+        state = self.shown_seats[seat]
+        if state.bet is None or not state.hands:  # not dealt in
             return [[[]]] if self.terms.is_shared else []
-        bet = format_amount(seat.bet)
+        bet = format_amount(state.bet)
         texts = [f"bet {bet}", bet]
-        if seat.is_insured:
+        if state.is_insured:
             texts = [f"bet {bet}, insured", f"{bet} ins.", bet]
         amounts = [[(text, TABLE_TEXT)] for text in texts]
-        if self._result and (won := self._result.scores[number - 1].net):
+        if self._result and (won := self._result.scores[seat - 1].net):
             net = render_net(won)
-            label = texts[0] + " and side bets" * bool(seat.side_stakes)
+            label = texts[0] + " and side bets" * bool(state.side_stakes)
             amounts = [[(f"{label}: ", TABLE_TEXT), net], [net]]
         return [amounts]
 

@@ -260,6 +260,13 @@ def test_baccarat_plays_past_fifty_rounds_and_through_its_shoe(upcard):
     result = upcard("play baccarat --name A --bet 1 --log log.csv", *["b"] * 110)
     assert "The game ends when your money is gone or you quit" in result.out
     assert len(read_log()) == 110 and result.out.count("The dealer shuffles.") == 1
+    pattern = r"End of the shoe: (\d+) rounds, P:(\d+) B:(\d+) T:(\d+)"
+    [(round_count, *counts)] = re.findall(pattern, result.out)
+    winners = [row["winner"] for row in read_log()][: int(round_count)]
+    assert f"shuffles.\n\n── Round {int(round_count) + 1} " in result.out
+    assert [*map(int, counts)] == [*map(winners.count, ["player", "banker", "tie"])]
+    resumed = upcard("play baccarat --bet 1 --resume log.csv", "b")
+    assert "Round 111" in resumed.out and "End of the shoe" not in resumed.out
 
 
 def test_interactive_trace_passes_audit(upcard):

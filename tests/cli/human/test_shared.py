@@ -9,10 +9,12 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from upcard.actors import bac
+from upcard.actors.strategy.side_bets import resolve_side_bets
 from upcard.protocol import messages, wire
 from upcard.protocol.bac.hand import Hand
 from upcard.protocol.bac.messages import Settled
 from upcard.protocol.cards import parse_cards
+from upcard.protocol.side_bets import SideScore
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
 
@@ -92,12 +94,12 @@ class ScriptedServer:
     """Accepts a Bac client as seat 1 of two, and sends what the test tells it to."""
 
     def __init__(self, stack):
-        self.stack = stack
+        self.stack, self.side_bet_names = stack, []
         self.listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         self.listener.settimeout(60)
         self.invitation = f"upcard://127.0.0.1:{self.listener.getsockname()[1]}/code"
 
-    def accept_client(self, funds=10_000, rounds=0):
+    def accept_client(self, funds=10_000, rounds=0, side_scores=()):
         self.connection = self.stack.enter_context(self.listener.accept()[0])
         self.connection.settimeout(60)
         self.lines = self.stack.enter_context(self.connection.makefile())
@@ -106,8 +108,9 @@ class ScriptedServer:
         fields = {name: getattr(rules, name) for name in rules.__struct_fields__}
         rules = type(rules)(**fields | {"seats": 2})
         terms = Terms(rules, 0, max_bet=5000, bankroll=10_000, is_shared=True)
-        names = "Ann", "Bo"
-        self.send(wire.Welcome(1, "token", "Ann", 1, 1, funds, 1, names, terms, rounds))
+        terms = terms.replace(side_bets=resolve_side_bets(rules, self.side_bet_names))
+        fields = 1, "token", "Ann", 1, 1, funds, 1, ("Ann", "Bo"), terms
+        self.send(wire.Welcome(*fields, rounds, side_scores))
         return handshake
 
     def send(self, *messages):
@@ -170,6 +173,20 @@ def test_plain_prompt_expires_and_survives_reconnection(scripted_server, open_te
     assert terminal.wait_for_exit() == 130
     assert "0 won, 0 lost, 0 pushed" in terminal.output
     assert "Your last bet still stands" in terminal.output
+
+
+def test_side_bet_during_disconnection_is_counted(scripted_server, open_terminal):
+    server = scripted_server
+    server.side_bet_names = ["player-pair"]
+    terminal = open_terminal(f"join {server.invitation} --plain")
+    server.accept_client(), server.request_bet(41)
+    terminal.wait_for_text("Bet on")
+    server.connection.shutdown(socket.SHUT_RDWR)
+    server.accept_client(11_000, 1, (SideScore("player-pair", "win", 100, 1100),))
+    terminal.wait_for_text("Your last bet was settled: +$10.00.")
+    terminal.send_keys("q\r")
+    assert terminal.wait_for_exit() == 0
+    assert "Side bet player-pair: 1 bet, 1 won, +$11.00." in terminal.output
 
 
 def test_push_during_disconnection_is_counted(scripted_server, open_terminal):

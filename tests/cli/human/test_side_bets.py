@@ -156,6 +156,11 @@ def test_the_full_screen_shows_offers_and_results(open_terminal):
     assert "perfect-pairs $2: perfect, +$50" in text and "$151.00" in text
 
 
+def test_win_that_pays_for_lost_side_bet_is_not_a_push(upcard):
+    line = "play baccarat --name A --side-bet dragon-7 --cards 9,2,K,3"
+    assert "0 won, 0 lost, 1 even." in upcard(line, "p 1", "1").out
+
+
 def test_a_shared_table_pays_logs_and_ranks_side_bets(upcard, start, open_terminal):
     options = f"--rules ez --side-bet dragon-7 --cards {DRAGON_CARDS.replace(' ', ',')}"
     server = start(

@@ -184,6 +184,26 @@ def test_side_bets_never_displace_scoreboards(open_terminal):
     assert all(f"{name} $1: " in text for name in KINDS["bac"])
 
 
+def test_end_of_shoe_is_shown_until_next_round(open_terminal):
+    cards = "9,2,K,3,8,2,Q,3"
+    options = f"--decks 1 --reshuffle-below 46 --cards {cards} --bet 1 --pace 0"
+    terminal = open_terminal(f"play baccarat --name Ann {options}")
+    terminal.wait_for_text("Which hand"), terminal.send_keys("p")
+    terminal.wait_for_text("P:1 B:0 T:0"), terminal.send_keys("p")
+    text = terminal.wait_for_text("End of the shoe: 2 rounds, P:2 B:0 T:0.")
+    assert "You win $1.00" in text and "value 8, wins" in text
+    terminal.send_keys("p")
+    assert "End of the shoe" not in terminal.wait_for_text("Player pays")
+
+
+def test_coach_panel_omits_earlier_review_that_does_not_fit(open_terminal):
+    options = "--coach --bet 10 --pace 0 --cards T,6,2,T,A,A,A,T"
+    terminal = open_terminal(f"{PLAY_CASINO} {options}")
+    terminal.wait_for_text("Your move"), terminal.send_keys("hhh")
+    text = terminal.wait_for_text("On hard 14 against 6")
+    assert text.count("it was better") == text.count("per $1).") == 2
+
+
 def test_derived_roads_are_on_a_page_or_on_a_large_screen(open_terminal):
     terminal = open_terminal("play baccarat --name Ann")
     assert "Small road" not in terminal.wait_for_text("r roads")
