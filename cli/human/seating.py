@@ -31,6 +31,8 @@ class Seating:
         #: When each seat's last question times out, on the clock `time.monotonic`.
         self.deadlines: dict[int, float] = {}
         self.is_connected = True
+        #: Until the server's first messages, a round may be open without being known.
+        self.has_received_messages = False
 
     @property
     def is_dealt_out(self) -> bool:
@@ -90,7 +92,7 @@ class Seating:
             return "The connection is lost. Reconnecting..."
         if self.is_dealt_out:
             return "You are dealt out after two timeouts. Press Enter to play again."
-        if not self.round.occupied_seats:
+        if self.has_received_messages and not self.round.occupied_seats:
             return "Waiting for more players to join..."
         if not (seats := [seat for seat in questions if seat not in self.own_seats]):
             return ""

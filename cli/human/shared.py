@@ -32,6 +32,7 @@ from upcard.protocol.messages import (
     Ending,
     Left,
     Message,
+    OpenRound,
     Question,
     Reshuffled,
     Settled,
@@ -82,8 +83,6 @@ class SharedGame:
         self._question: Optional[Question] = None
         self._game_scope, self._input_scope = trio.CancelScope(), trio.CancelScope()
         self._has_open_bet = self._has_answered = self._has_sent_quit = False
-        #: Whether the next `Reshuffled` only follows a `Welcome`.
-        self._is_new_connection = True
         #: No prompt opens before this time, on trio's clock.
         self._next_prompt_time = -math.inf
 
@@ -121,6 +120,7 @@ class SharedGame:
                 while True:
                     await self._handle_message(*delivery)
                     delivery = self._inbox.receive_nowait()
+            self.view.seating.has_received_messages = True
             self.view.show_activity()
 
     async def _handle_message(self, message: Message, arrival_time: float) -> None:
@@ -137,10 +137,10 @@ class SharedGame:
             self._set_question(message)
         elif isinstance(message, Close):
             self._set_question(None)
-        elif isinstance(message, Reshuffled) and self._is_new_connection:
-            self._is_new_connection = False
+        elif isinstance(message, Reshuffled) and not message.mid_round:
+            pass  # one also follows `Welcome` and `Resume`, so `OpenRound` decides
         elif not isinstance(message, Settled):  # which is also an event
-            await self._show_line(Line(0, 0, 0, DEALER, self._role, message))
+            await self._show_own_message(message)
 
     async def _handle_event(self, event: wire.Event, arrival_time: float) -> None:
         line, message, seating = event.line, event.line.message, self.view.seating
@@ -148,6 +148,8 @@ class SharedGame:
         if isinstance(message, Question):
             seat = get_player_roles(self.view.rules.seats).index(line.receiver) + 1
             seating.deadlines[seat] = arrival_time + (event.seconds or 0)
+        elif isinstance(message, OpenRound) and message.new_shoe:
+            await self._show_own_message(Reshuffled(False))
         elif isinstance(message, (Settled, Left)):
             self._has_open_bet = False
         elif line.sender == self._role and isinstance(message, Bet):
@@ -158,6 +160,9 @@ class SharedGame:
         if seating.is_dealt_out != was_dealt_out and not self._question:
             self._set_question(None)  # selects the other idle prompt
         self._leave_if_finished()
+
+    async def _show_own_message(self, message: Message) -> None:
+        await self._show_line(Line(0, 0, 0, DEALER, self._role, message))
 
     async def _show_line(self, line: Line) -> None:
         self.view.is_animated = (
@@ -174,7 +179,7 @@ class SharedGame:
         if won or welcome.rounds > self._earlier_round_count + self.account.round_count:
             self.account.record_result(won, welcome.last_side_bets)
             text += f" Your last bet was settled: {format_net(won)}."
-        self._has_open_bet, self._is_new_connection = False, True
+        self._has_open_bet = False
         self.view.reset_table(_get_names(welcome))
         self.view.show_notice(text, "cyan")
         self._set_question(None)

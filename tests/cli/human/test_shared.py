@@ -189,6 +189,26 @@ def test_side_bet_during_disconnection_is_counted(scripted_server, open_terminal
     assert "Side bet player-pair: 1 bet, 1 won, +$11.00." in terminal.output
 
 
+def test_only_new_shoe_ends_shoe(scripted_server, open_terminal):
+    server = scripted_server
+    terminal = open_terminal(f"join {server.invitation} --plain")
+    server.accept_client()
+    result = create_result(messages.ABSENT, messages.Score("win", 100, 800))
+    for number, new_shoe in enumerate([False, False, False, True], 1):
+        open_round = messages.OpenRound(number, new_shoe, (10_000, 10_000), (1, 2))
+        server.send(create_event("table", "dealer", open_round, number), result)
+        server.send(messages.Reshuffled(False))  # as after `Resume`
+    terminal.wait_until(lambda: terminal.output.count("You had no bet") == 4)
+    assert re.findall(r"End of the shoe: (\d+)", terminal.output) == ["3"]
+
+
+def test_open_round_is_not_shown_as_lack_of_players(scripted_server, open_terminal):
+    terminal = open_terminal(f"join {scripted_server.invitation} --plain")
+    scripted_server.accept_client(), terminal.wait_for_text("The game ends")
+    scripted_server.request_bet(41)
+    assert "more players" not in terminal.wait_for_text("Bet on")
+
+
 def test_push_during_disconnection_is_counted(scripted_server, open_terminal):
     server = scripted_server
     terminal = open_terminal(f"join {server.invitation} --plain")
