@@ -49,7 +49,7 @@ class Lobby:
         self.is_closing = False
         self.connection_count = 0
         self._handshake_scopes: list[trio.CancelScope] = []
-        self._members_by_token: dict[str, Member] = {}
+        self.members_by_token: dict[str, Member] = {}
         #: The best standings, cached until a round is settled or a member is added.
         self.leaders: tuple[wire.Standing, ...] = ()
         _, answer_types = list_player_types(get_game(terms.rules.game).conversations)
@@ -66,6 +66,11 @@ class Lobby:
         member = Member(unique_name, self.terms.bankroll or 0)
         self.members[unique_name.casefold()], self.leaders = member, ()
         return member
+
+    def _remove_member(self, member: Member) -> None:
+        """Free the name of a client that never played, as when its chart is invalid."""
+        del self.members[member.name.casefold()], self.members_by_token[member.token]
+        self.leaders = ()
 
     def list_ranking(self) -> list[Member]:
         return sorted(self.members.values(), key=lambda member: -member.net_cents)
@@ -146,7 +151,7 @@ class Lobby:
             raise ConnectionRejected(
                 f"the server speaks version {wire.PROTOCOL_VERSION}"
             )
-        member = self._members_by_token.get(handshake.token or "")
+        member = self.members_by_token.get(handshake.token or "")
         if handshake.token is not None and member is None:
             raise ConnectionRejected("the reconnect token is wrong")
         if self.is_closing or (member and member.is_finished):
@@ -158,7 +163,7 @@ class Lobby:
         seat = (member and member.seat) or self._find_free_seat()
         if member is None:
             member = self.add_member(name)
-            self._members_by_token[member.token] = member
+            self.members_by_token[member.token] = member
         if member.writer:
             member.send_message(wire.Rejected("another connection has taken the seat"))
             member.writer.close(CLOSING_SECONDS)
@@ -224,12 +229,15 @@ class Lobby:
                     raise ConnectionRejected("too many messages answer no question")
                 if isinstance(message, wire.Quit):
                     self.finish_member(member, "quit")
+                    if not member.has_answered:
+                        self._remove_member(member)
                 else:
                     if not (seat.is_joined or seat.table.is_dealt_in(seat.seat)):
                         # It has missed cards, and perhaps a shuffle.
                         member.send_message(Reshuffled(False), seat.address)
                     seat.join_table()
                     if isinstance(message, Answer):
+                        member.has_answered = True
                         seat.receive_answer(message)
             if not (lines := await reader.receive_lines()):
                 return

@@ -29,6 +29,8 @@ class Member:
     disconnect_time: float = math.inf
     #: Whether it has quit, is broke, or its table has closed.
     is_finished: bool = False
+    #: Whether it has sent any answer. Until it has, it has no bet and no result.
+    has_answered: bool = False
     scores: Counter[Score] = field(default_factory=Counter)
     last_side_bets: tuple[SideScore, ...] = ()
     net_cents: int = 0

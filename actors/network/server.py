@@ -149,7 +149,8 @@ class Server:
         cutoff_time = trio.current_time() - RECONNECT_SECONDS
         if any(not m.writer and m.disconnect_time > cutoff_time for m in members):
             return False  # its client may still be reconnecting
-        return not members or any(table.is_closed for table in tables)
+        has_clients = bool(self.lobby.members_by_token)
+        return (has_clients and not members) or any(t.is_closed for t in tables)
 
     async def _close_tables(self) -> None:
         lobby = self.lobby

@@ -241,6 +241,23 @@ async def test_tournament_starts_together_and_opens_more_tables(autojump_clock):
     assert all(s.interval[0] < s.net_cents / 20_000 < s.interval[1] for s in standings)
 
 
+@pytest.mark.parametrize("min_players", [1, 2])
+async def test_client_that_never_plays_leaves_no_standing_and_ends_no_game(
+    autojump_clock, min_players
+):
+    async with open_server(min_players=min_players, hands=5, max_bet=100) as harness:
+        client = await harness.connect("Ann")
+        await trio.sleep(0.5)
+        await client.send("Quit")
+        await trio.sleep(60)
+        assert not harness.finished.is_set()
+        for name in ["Ann", "Bob"][:min_players]:
+            harness.nursery.start_soon(harness.play, "mimic", name)
+        await harness.finished.wait()
+    rounds = {each.name: each.rounds for each in harness.result.players}
+    assert rounds == dict.fromkeys(["Ann", "Bob"][:min_players], 5)
+
+
 async def test_bets_are_requested_at_once_and_a_timeout_stands(autojump_clock):
     async with open_server(min_players=2, cards="T 9 7 T 9 T") as harness:
         first, second = await harness.connect("A"), await harness.connect("B")
