@@ -127,6 +127,8 @@ class BaseDeck(Actor):
         self.random = Random(f"deck {self._shuffler.terms.seed} {shoe} {refill_count}")
         if self.shuffle() is not None:  # type: ignore[func-returns-value]
             raise ProtocolError("must reorder self.cards in shuffle(), not return them")
+        if self.cards is None:
+            raise ProtocolError("set self.cards to None; random.shuffle works in place")
         dealt_cards = [self.deal() for _ in cards]
         for card in dealt_cards:
             if not isinstance(card, Card):

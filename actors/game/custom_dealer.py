@@ -1,14 +1,17 @@
 """What each game's student-facing `BaseDealer` shares: cards, and misuse detection."""
 
+import dis
 import inspect
+import traceback
 from collections.abc import Callable
 from functools import wraps
-from itertools import compress
+from itertools import compress, pairwise, product
 from operator import attrgetter, is_not
 from types import GeneratorType
-from typing import Any
+from typing import Any, Optional
 
 from upcard.actors.dealer import DRAW, BaseDealer, DealerGenerator, Funds, RulesT
+from upcard.actors.user_code.crash_reports import format_crash
 from upcard.actors.user_code.subclassing import adapt_constructor
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import ProtocolError, quote_value
@@ -24,6 +27,13 @@ MAX_UNSTARTED_CALLS = 100
 get_frame = attrgetter("gi_frame")
 
 DEAL_ONE = Deal(1)
+
+#: Each method that waits for a reply, with the field that it reads from the reply.
+REPLY_FIELDS = {
+    *product(("deal", "draw"), ("cards", "card")),
+    ("ask_move", "move"),
+    ("ask_offer", "accept"),
+}
 
 
 def _track_calls(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -55,15 +65,62 @@ def _track_generator_methods(cls: type) -> None:
             setattr(cls, name, _track_calls(method))
 
 
+def _create_yield_error(name: str) -> ProtocolError:
+    return ProtocolError(
+        f"called {name}() without `yield from`; write `yield from self.{name}(...)`"
+    )
+
+
+def _find_iterated_method(error: Exception) -> Optional[str]:
+    """Return the name of a generator method, if iterating over it caused `error`.
+
+    Iteration, as in `a, b = self.deal(2)`, resumes it with None in place of a reply.
+    """
+    if not isinstance(error, AttributeError) or error.obj is not None:
+        return None
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][1:]
+    if frames and (frames[-1].f_code.co_name, error.name) in REPLY_FIELDS:
+        for caller, callee in reversed([*pairwise(frames)]):
+            if caller.f_code.co_code[caller.f_lasti] != dis.opmap["YIELD_FROM"]:
+                is_generator = callee.f_code.co_flags & inspect.CO_GENERATOR
+                return callee.f_code.co_name if is_generator else None
+    return None
+
+
+def _list_hidden_names(cls: type) -> list[str]:
+    """Return the inherited names that `cls` redefines with another meaning.
+
+    An override with the same parameter names is taken to be deliberate.
+    """
+
+    def list_parameters(value: Any) -> Optional[list[str]]:
+        is_function = inspect.isfunction(value)
+        return [*inspect.signature(value).parameters][1:] if is_function else None
+
+    names = []
+    for name, value in vars(cls).items():
+        if name.startswith("__") or name in ("play", "run"):
+            continue
+        inherited = list_parameters(getattr(cls.__base__, name, None))
+        is_changed = inherited is not None and inherited != list_parameters(value)
+        if is_changed or name in READ_ONLY_ATTRIBUTES:
+            names.append(name)
+    return names
+
+
 class CustomDealer(BaseDealer[RulesT]):
     """Runs a subclass's `play` generator, and reports mistakes in calling methods."""
 
     _method_names: frozenset[str] = frozenset()
+    _hidden_names: tuple[str, ...] = ()
     #: The indices of the seats that are asked for their bets.
     _betting_seats: Any
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
+        cls._hidden_names += (*_list_hidden_names(cls),)
+        if "play_round" in cls._hidden_names:  # `play` would never be called
+            raise TypeError("play_round() is already in use; choose another name")
         adapt_constructor(cls)
         _track_generator_methods(cls)
         methods = dict(inspect.getmembers(cls, inspect.isfunction))
@@ -129,8 +186,8 @@ class CustomDealer(BaseDealer[RulesT]):
                 )
         except StopIteration:
             pass
-        except Exception:
-            self._reject_misuse()  # the likely cause
+        except Exception as error:
+            self._raise_likely_cause(error)
             raise
         self._reject_misuse()
         if len(self._results) != 1:
@@ -142,6 +199,18 @@ class CustomDealer(BaseDealer[RulesT]):
         self.broadcast(result)
         self.table(result)
 
+    def _raise_likely_cause(self, error: Exception) -> None:
+        """Raise if a misuse of this class explains `error`, which `play` raised."""
+        if name := _find_iterated_method(error):
+            raise _create_yield_error(name)
+        self._reject_misuse()
+        if isinstance(error, (AttributeError, RecursionError, TypeError)):
+            for name in self._hidden_names:
+                raise ProtocolError(
+                    f"{format_crash(self, error)}; the class defines `{name}`, which "
+                    "is already in use, so choose another name"
+                )
+
     def _reject_misuse(self) -> None:
         """Raise if a call lacked `yield from`, or an attribute replaced one of ours.
 
@@ -149,11 +218,7 @@ class CustomDealer(BaseDealer[RulesT]):
         """
         if any(map(get_frame, self._generators)):
             for generator in _list_unstarted(self._generators):
-                name = generator.__name__
-                raise ProtocolError(
-                    f"called {name}() without `yield from`; "
-                    f"write `yield from self.{name}(...)`"
-                )
+                raise _create_yield_error(generator.__name__)
         self._generators.clear()
         values, originals = get_read_only_values(self), self._read_only_values
         if values != originals or not self._method_names.isdisjoint(self.__dict__):

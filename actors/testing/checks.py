@@ -26,7 +26,7 @@ from upcard.actors.floor.workers.serialization import serialize_job
 from upcard.actors.runtime.tasks import run_in_thread
 from upcard.actors.testing.dealer_checks import Case
 from upcard.actors.testing.event_loops import call_outside_trio
-from upcard.actors.user_code.crash_reports import format_traceback
+from upcard.actors.user_code.crash_reports import format_running_stack, format_traceback
 from upcard.actors.user_code.submission import Submission
 from upcard.protocol.cards import format_cards
 from upcard.protocol.errors import InputError, RunError, UpcardError, quote_value
@@ -40,6 +40,10 @@ BREAKPOINT_PROBLEM = (
     "one deal with --cards; a Player, check it alone in a terminal; and any class, "
     "call check_dealer, check_deck or check_player from a script"
 )
+
+TIMEOUT_PROBLEM = "timed out after {:g} s{}; is there an infinite loop?"
+#: The extra seconds in which a process reports where its check timed out.
+TIMEOUT_REPORT_SECONDS = 2.0
 
 #: Fails by raising `RunError`, or by returning a finding that has a problem.
 Check = Callable[[], Optional["Finding"]]
@@ -60,6 +64,10 @@ class Finding:
     case: Optional[Case] = field(default=None, repr=False)
     lines: tuple[Line, ...] = field(default=(), repr=False)
     traceback: Optional[str] = field(default=None, repr=False)
+
+
+class _TimeoutFinding(Finding):
+    """The check is still running, so its process cannot run another."""
 
 
 def create_finding(error: UpcardError, scene: str = "") -> Finding:
@@ -126,6 +134,7 @@ class _CheckJob:
 
     checks: Sequence[Check]
     discard_output: bool
+    timeout: float
     max_range_size = 1
     releases_gil = False
 
@@ -133,7 +142,13 @@ class _CheckJob:
     async def open(self) -> AsyncIterator[Worker[Finding]]:
         async def run_check(indices: ShoeRange) -> Finding:
             try:  # in a thread, because a check runs its own event loop
-                finding = await run_in_thread(_call_check, self.checks[indices.first])
+                with trio.fail_after(self.timeout):
+                    check = self.checks[indices.first]
+                    finding = await run_in_thread(_call_check, check)
+            except trio.TooSlowError:
+                location, stack = format_running_stack()
+                problem = TIMEOUT_PROBLEM.format(self.timeout, location)
+                return _TimeoutFinding("", problem, traceback=stack)
             except _BreakpointReached:
                 return Finding("", BREAKPOINT_PROBLEM)
             return replace(finding, lines=(*_generate_portable_lines(finding.lines),))
@@ -168,10 +183,12 @@ def run_checks(
     async def run_in_process(index: int) -> Finding:
         nonlocal is_aborted
         try:
-            with trio.fail_after(seconds):
-                return await worker.run_once(ShoeRange(index, 1))
-        except trio.TooSlowError:
-            problem = f"timed out after {seconds:g} s; is there an infinite loop?"
+            with trio.fail_after(seconds + TIMEOUT_REPORT_SECONDS):
+                finding = await worker.run_once(ShoeRange(index, 1))
+            is_aborted = isinstance(finding, _TimeoutFinding)
+            return Finding(**vars(finding))
+        except trio.TooSlowError:  # the check does not release the GIL
+            problem = TIMEOUT_PROBLEM.format(seconds, "")
         except WorkerDiedError:
             problem = "the process exited or was killed"
         is_aborted = True
@@ -180,7 +197,7 @@ def run_checks(
     with ExitStack() as stack:
         if timeout is not None:
             seconds = validate_timeout("check_timeout", timeout)
-            job = serialize_job(_CheckJob([*checks.values()], discard_output))
+            job = serialize_job(_CheckJob([*checks.values()], discard_output, seconds))
             worker = stack.enter_context(closing(ProcessWorker[Finding](job)))
         for index, (name, check) in enumerate(checks.items()):
             finding: Any = None

@@ -1,7 +1,10 @@
 """Describes an exception in an actor, in terms of its author's code."""
 
+import sys
 import sysconfig
+import threading
 import traceback
+from collections.abc import Iterable
 from itertools import dropwhile
 from pathlib import Path
 from typing import Optional
@@ -32,7 +35,8 @@ def format_crash(actor: object, error: BaseException) -> str:
     """
     if isinstance(error, RunError):
         return error.problem
-    description = f"crashed{_format_source_location(error)}: {format_exception(error)}"
+    frames = _list_user_frames(traceback.extract_tb(error.__traceback__))
+    description = f"crashed{_format_source_location(frames)}: {format_exception(error)}"
     for name, value in getattr(actor, "__dict__", {}).items():
         if callable(getattr(type(actor), name, None)) and not callable(value):
             description += f"; self.{name} hides the method {name}(), so rename it"
@@ -52,8 +56,26 @@ def format_traceback(error: BaseException) -> Optional[str]:
     link: Optional[traceback.TracebackException] = report
     while link:
         link.stack[:] = _list_user_frames(link.stack)
-        link = link.__cause__ or link.__context__
-    lines = "".join(report.format()).rstrip().split("\n")
+        context = link.__context__
+        if context and issubclass(context.exc_type, UpcardError):
+            if not _list_user_frames(context.stack):  # raised and handled by Upcard
+                link.__suppress_context__ = True
+        link = link.__cause__ or context
+    return _join_lines(report.format())
+
+
+def format_running_stack() -> tuple[str, Optional[str]]:
+    """Return where another thread is in the user's code: a phrase, and its stack."""
+    for thread_id, frame in sys._current_frames().items():
+        frames = _list_user_frames(traceback.extract_stack(frame))
+        if frames and thread_id != threading.get_ident():
+            lines = ["Stack (most recent call last):\n", *traceback.format_list(frames)]
+            return _format_source_location(frames), _join_lines(lines)
+    return "", None
+
+
+def _join_lines(chunks: Iterable[str]) -> str:
+    lines = "".join(chunks).rstrip().split("\n")
     return "\n".join(truncate_text(line, MAX_TRACEBACK_LINE_LENGTH) for line in lines)
 
 
@@ -74,9 +96,8 @@ def _list_user_frames(stack: traceback.StackSummary) -> list[traceback.FrameSumm
     return list(dropwhile(is_standard_library, frames))
 
 
-def _format_source_location(error: BaseException) -> str:
-    """Return the innermost line of the first file outside the runtime, if any."""
-    frames = _list_user_frames(traceback.extract_tb(error.__traceback__))
+def _format_source_location(frames: list[traceback.FrameSummary]) -> str:
+    """Return the innermost line of the first file of `frames`, if there are any."""
     if not frames:
         return ""
     frame = [each for each in frames if each.filename == frames[0].filename][-1]

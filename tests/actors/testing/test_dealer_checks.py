@@ -12,7 +12,8 @@ import pytest
 from upcard.actors import bac, blackjack
 from upcard.actors.runtime.actor_classes import create_actor_classes
 from upcard.actors.testing import check_dealer, examine_dealer
-from upcard.actors.testing.dealer_checks import build_case, run_case
+from upcard.actors.testing.dealer_checks import Case, build_case, run_case
+from upcard.protocol.cards import parse_cards
 from upcard.protocol.messages import OpenRound
 
 EXAMPLES = Path(__file__).parents[3] / "docs/examples"
@@ -196,6 +197,76 @@ def test_blackjack_mistake_is_reached_and_named(
     violation = next(failures).violation
     assert violation.rule == rule
     assert problem in violation.problem
+
+
+def get_first_finding(dealer):
+    case = Case(blackjack.rules(), parse_cards("2S 3S 4S 5S 6S"), ("hit",))
+    return [*examine_dealer(dealer, blackjack.GAME, case=case)][-1]
+
+
+@pytest.mark.parametrize(
+    "statement, name",
+    [
+        ("first, second = self.deal(2)", "deal"),
+        ("cards = [card for card in self.deal(2)]", "deal"),
+        ("cards = list(self.draw())", "draw"),
+        ("first, second = self.deal_pair()", "deal_pair"),
+        ("[move] = self.ask_move(*seats, hand, cards[1], MOVES)", "ask_move"),
+    ],
+)
+def test_iterating_over_a_method_is_reported_as_missing_yield_from(statement, name):
+    Path("mine.py").write_text(
+        "from upcard.actors.blackjack import BaseDealer, Hand\n"
+        "MOVES = 'hit', 'stand'\n"
+        "class Dealer(BaseDealer):\n"
+        "    def deal_pair(self):\n"
+        "        return (yield from self.deal(2))\n"
+        "    def play(self, seats):\n"
+        "        cards = yield from self.deal(3)\n"
+        "        hand = Hand.of(cards[0], cards[2])\n"
+        f"        {statement}\n"
+    )
+    finding = get_first_finding(runpy.run_path("mine.py")["Dealer"])
+    assert f"called {name}() without `yield from`" in finding.problem
+    assert "line 9, in " in finding.traceback
+
+
+@pytest.mark.parametrize(
+    "definition, name",
+    [
+        ("def deal(self): pass", "deal"),
+        ("def draw(self, hand): pass", "draw"),
+        ("deal = 4", "deal"),
+    ],
+)
+def test_crash_names_a_definition_that_hides_a_method(definition, name):
+    method = "def peeks(self):"
+    dealer = load_mutant(blackjack.GAME, method, f"{definition}\n    {method}")
+    assert f"the class defines `{name}`" in get_first_finding(dealer).problem
+
+
+def test_crash_does_not_blame_a_deliberate_override():
+    class Dealer(blackjack.BaseDealer):
+        def draw(self, face_down=False):
+            return super().draw(face_down)
+
+        def play(self, table_seats):
+            (yield from self.draw()).points
+
+    assert get_first_finding(Dealer).problem.endswith("no attribute 'points'")
+
+
+def test_helper_named_play_round_is_refused():
+    with pytest.raises(TypeError, match=r"play_round\(\) is already in use"):
+        load_mutant(blackjack.GAME, "play_seat", "play_round")
+
+
+def test_traceback_of_a_broken_rule_omits_internal_exceptions():
+    dealer = load_mutant(
+        blackjack.GAME, "0, hand.add((yield from self.draw()))", "0, hand"
+    )
+    traceback = get_first_finding(dealer).traceback
+    assert traceback.startswith("Traceback") and "During handling" not in traceback
 
 
 def test_rounds_reach_every_cell_of_the_tableau():

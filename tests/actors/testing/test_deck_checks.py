@@ -6,6 +6,7 @@ import pytest
 from shuffles import BIASED_SHUFFLES, create_deck_class, shuffle_up
 
 from upcard.actors import blackjack
+from upcard.actors.deck import BaseDeck
 from upcard.actors.runtime.actor_classes import create_actor_classes
 from upcard.actors.testing import check_deck, deck_checks
 from upcard.actors.testing.shuffle_bias import find_strongest_evidence
@@ -77,3 +78,12 @@ def test_uniform_shuffle_rarely_gives_small_probability(decks):
     # At a rate of 0.05, eight or more of 40 have a probability below 0.001.
     assert (log_p < math.log(0.05)).sum() < 8
     assert log_p.min() > math.log(deck_checks.FALSE_ALARM_RATE)
+
+
+def test_deck_that_assigns_the_result_of_shuffle_is_told_so():
+    class Deck(BaseDeck):
+        def shuffle(self):
+            self.cards = self.random.shuffle(self.cards)
+
+    with pytest.raises(AssertionError, match="set self.cards to None"):
+        check_deck(Deck)

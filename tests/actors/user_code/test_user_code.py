@@ -185,6 +185,16 @@ def test_check_fails_on_a_hang_or_exit(
     assert "1 of 15 checks failed, and 14 skipped." in result.out
 
 
+def test_check_reports_the_line_of_an_infinite_loop(upcard, write):
+    source = "from upcard.actors.blackjack import Player\nclass P(Player):\n"
+    source += " def decide(self, turn):\n  while True: pass\n"
+    result = upcard(
+        f"check blackjack --player {write('p.py', source)}:P --check-timeout 3"
+    )
+    assert "timed out after 3 s in p.py, line 4;" in result.out
+    assert "line 4, in decide" in result.out
+
+
 def is_running(pid):
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
