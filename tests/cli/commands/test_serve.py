@@ -86,6 +86,6 @@ def test_client_reports_a_wrong_code_a_crash_and_a_missing_server(start, upcard,
     port = invitation.split(":")[2].split("/")[0]
     assert "--port: cannot listen" in upcard(f"serve bac --port {port}").err
     server.terminate()
-    assert read_players(server, 130)["Ann"]["rounds"] == 0
+    assert read_players(server, 130) == {}  # Ann never answered
     assert "no Upcard server" in upcard(f"join {invitation} --strategy tie").err
     assert upcard("join example --strategy tie").status == 2
