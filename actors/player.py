@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from random import Random
+from types import NoneType
 from typing import Any, Generic, NamedTuple, Optional, TypeVar
 
 from upcard.actors.actor import Actor, HandlerResult
@@ -80,7 +81,7 @@ class BasePlayer(Actor, Generic[R]):
     ) -> HandlerResult:
         """Answer question `number` with `values`, after awaiting any coroutines."""
         for value in values:
-            if type(value) not in (str, int, bool):
+            if type(value) not in (str, int, bool, NoneType):
                 return self._convert_decision(answer_type, number, values)
         return self.send_answer(answer_type(number, *values))
 

@@ -1,13 +1,19 @@
 """The Dealer's account of side bets: its offers, those placed, and their results."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Optional
 
 from upcard.protocol.cards import Card
-from upcard.protocol.messages import Bet
-from upcard.protocol.side_bets import SideBet
+from upcard.protocol.messages import Bet, Score
+from upcard.protocol.side_bets import SideBet, SideScore
 from upcard.protocol.structs import replace_fields
 from upcard.protocol.terms import Terms
+
+
+@lru_cache(maxsize=4096)  # a run stores one Score per hand, but has few distinct ones
+def _add_side_scores(score: Score, *side_scores: SideScore) -> Score:
+    return replace_fields(type(score), score, side_bets=side_scores)
 
 
 class SideBetTracker:
@@ -66,10 +72,7 @@ class SideBetTracker:
             side_scores = [
                 self._scores[e.name][e.kind.get_category(facts)] for e in placed
             ]
-            score = scores[index]
-            scores[index] = replace_fields(
-                type(score), score, side_bets=tuple(side_scores)
-            )
+            scores[index] = _add_side_scores(scores[index], *side_scores)
         self._unseen_count -= len(cards := result.cards)
         for each in self._terms.side_bets:
             if each.half_tags:

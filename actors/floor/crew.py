@@ -25,7 +25,7 @@ MIN_PARALLEL_HANDS = 60_000
 #: Up to this many hands, `auto` selects the actors: compiling would take longer.
 MAX_ACTOR_HANDS = 250_000
 
-#: The same for a simulation without a count, so that the default run uses the actors.
+#: The same without a count or a side bet, so that the default run uses the actors.
 MAX_PLAIN_ACTOR_HANDS = 2_000_000
 
 

@@ -110,9 +110,8 @@ async def simulate_async(
         hands = parse_integer(MAX_HANDS if hands is None else hands, 1, MAX_HANDS)
     expected_hands = hands if precision is None else estimate_hand_count(precision)
 
-    max_actor_hands = (
-        MAX_ACTOR_HANDS if config.player.counting else MAX_PLAIN_ACTOR_HANDS
-    )
+    is_plain = not (config.player.counting or config.terms.side_bets)
+    max_actor_hands = MAX_PLAIN_ACTOR_HANDS if is_plain else MAX_ACTOR_HANDS
     engine = crew.select_engine(expected_hands, features, max_actor_hands)
     result = Result(config, engine, planned_hands=expected_hands)
     job = crew.create_job(config, engine)

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -181,7 +182,7 @@ def _transcode_to_utf8(file: io.BufferedReader) -> io.BufferedReader:
 def open_trace(path: FilePath) -> Iterator[Trace]:
     """Open a plain or gzipped trace. Raises `InputError` for any other file."""
     with file_context(path):
-        file = open(path, "rb")
+        file = open(os.fspath(path), "rb")  # which refuses a file descriptor
     with file:
         if file.peek(2)[:2] == GZIP_MAGIC:
             file = io.BufferedReader(_ChunkStream(gzip.open(file).read1))

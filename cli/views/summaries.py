@@ -72,7 +72,8 @@ def _summarize_open_round(message: messages.OpenRound) -> str:
     if message.seats is not None:
         parts.append(f"seats {' '.join(map(str, message.seats))}")
         funds = tuple(f for n, f in enumerate(funds, 1) if n in message.seats)
-    parts += [f"funds {format_dollars(cents)}" for cents in funds if cents is not None]
+    if amounts := [format_dollars(cents) for cents in funds if cents is not None]:
+        parts.append(f"funds {' / '.join(amounts)}")
     return ", ".join(parts)
 
 
