@@ -33,7 +33,7 @@ try:
     import gym
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        'BlackjackEnv requires gym: pip install "upcard[gym]"', name="gym"
+        'BlackjackEnv requires gym: pip install ".[gym]"', name="gym"
     ) from error
 
 __all__ = [

@@ -3,11 +3,8 @@
 from typing import Any
 
 from upcard.actors.dealer import DealerGenerator, Funds
-from upcard.actors.game.custom_dealer import (
-    CustomDealer,
-    require_choice,
-    require_instance,
-)
+from upcard.actors.game.custom_dealer import CustomDealer
+from upcard.actors.game.dealer_misuse import require_choice, require_instance
 from upcard.protocol.bac.hand import Hand
 from upcard.protocol.bac.messages import Bet, Settled
 from upcard.protocol.bac.rules import OUTCOMES, SIDES, Rules

@@ -7,11 +7,8 @@ from typing import Any, Optional
 
 from upcard.actors.blackjack.dealer import group_by_seat
 from upcard.actors.dealer import DealerGenerator, Funds
-from upcard.actors.game.custom_dealer import (
-    CustomDealer,
-    require_choice,
-    require_instance,
-)
+from upcard.actors.game.custom_dealer import CustomDealer
+from upcard.actors.game.dealer_misuse import require_choice, require_instance
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Offer, Settled, Turn
 from upcard.protocol.blackjack.rules import MOVES, OUTCOMES, FinishedHand, Rules

@@ -1,111 +1,29 @@
-"""What each game's student-facing `BaseDealer` shares: cards, and misuse detection."""
+"""What each game's student-facing `BaseDealer` shares: the cards, and the round."""
 
-import dis
 import inspect
-import traceback
-from collections.abc import Callable
-from functools import wraps
-from itertools import compress, pairwise, product
-from operator import attrgetter, is_not
+from itertools import compress
+from operator import is_not
 from types import GeneratorType
-from typing import Any, Optional
+from typing import Any
 
 from upcard.actors.dealer import DRAW, BaseDealer, DealerGenerator, Funds, RulesT
+from upcard.actors.game.dealer_misuse import (
+    READ_ONLY_ATTRIBUTES,
+    create_yield_error,
+    find_iterated_method,
+    get_frame,
+    get_read_only_values,
+    list_hidden_names,
+    list_unstarted,
+    track_generator_methods,
+)
 from upcard.actors.user_code.crash_reports import format_crash
 from upcard.actors.user_code.subclassing import adapt_constructor
 from upcard.protocol.cards import Card
 from upcard.protocol.errors import ProtocolError, quote_value
 from upcard.protocol.messages import Deal, Settled
 
-READ_ONLY_ATTRIBUTES = ("terms", "rules", "deck", "table", "players", "player_roles")
-get_read_only_values = attrgetter(*READ_ONLY_ATTRIBUTES)
-
-#: More unstarted generators than this mean a loop that cannot make progress.
-MAX_UNSTARTED_CALLS = 100
-
-#: A generator that has finished has no frame.
-get_frame = attrgetter("gi_frame")
-
 DEAL_ONE = Deal(1)
-
-#: Each method that waits for a reply, with the field that it reads from the reply.
-REPLY_FIELDS = {
-    *product(("deal", "draw"), ("cards", "card")),
-    ("ask_move", "move"),
-    ("ask_offer", "accept"),
-}
-
-
-def _track_calls(method: Callable[..., Any]) -> Callable[..., Any]:
-    """Wrap a generator method, to list the generators that its calls create."""
-
-    @wraps(method)
-    def create_generator(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        generators = self._generators
-        if len(generators) > MAX_UNSTARTED_CALLS:
-            generators[:] = _list_unstarted(generators)
-            if len(generators) > MAX_UNSTARTED_CALLS:
-                self._reject_misuse()
-        generators.append(generator := method(self, *arguments, **keywords))
-        return generator
-
-    return create_generator
-
-
-def _list_unstarted(generators: list[Any]) -> list[Any]:
-    return [
-        g for g in generators if inspect.getgeneratorstate(g) == inspect.GEN_CREATED
-    ]
-
-
-def _track_generator_methods(cls: type) -> None:
-    for name, method in list(vars(cls).items()):
-        is_called_by_user = not name.startswith("_") and name != "play_round"
-        if is_called_by_user and inspect.isgeneratorfunction(method):
-            setattr(cls, name, _track_calls(method))
-
-
-def _create_yield_error(name: str) -> ProtocolError:
-    return ProtocolError(
-        f"called {name}() without `yield from`; write `yield from self.{name}(...)`"
-    )
-
-
-def _find_iterated_method(error: Exception) -> Optional[str]:
-    """Return the name of a generator method, if iterating over it caused `error`.
-
-    Iteration, as in `a, b = self.deal(2)`, resumes it with None in place of a reply.
-    """
-    if not isinstance(error, AttributeError) or error.obj is not None:
-        return None
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)][1:]
-    if frames and (frames[-1].f_code.co_name, error.name) in REPLY_FIELDS:
-        for caller, callee in reversed([*pairwise(frames)]):
-            if caller.f_code.co_code[caller.f_lasti] != dis.opmap["YIELD_FROM"]:
-                is_generator = callee.f_code.co_flags & inspect.CO_GENERATOR
-                return callee.f_code.co_name if is_generator else None
-    return None
-
-
-def _list_hidden_names(cls: type) -> list[str]:
-    """Return the inherited names that `cls` redefines with another meaning.
-
-    An override with the same parameter names is taken to be deliberate.
-    """
-
-    def list_parameters(value: Any) -> Optional[list[str]]:
-        is_function = inspect.isfunction(value)
-        return [*inspect.signature(value).parameters][1:] if is_function else None
-
-    names = []
-    for name, value in vars(cls).items():
-        if name.startswith("__") or name in ("play", "run"):
-            continue
-        inherited = list_parameters(getattr(cls.__base__, name, None))
-        is_changed = inherited is not None and inherited != list_parameters(value)
-        if is_changed or name in READ_ONLY_ATTRIBUTES:
-            names.append(name)
-    return names
 
 
 class CustomDealer(BaseDealer[RulesT]):
@@ -118,11 +36,11 @@ class CustomDealer(BaseDealer[RulesT]):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        cls._hidden_names += (*_list_hidden_names(cls),)
+        cls._hidden_names += (*list_hidden_names(cls),)
         if "play_round" in cls._hidden_names:  # `play` would never be called
             raise TypeError("play_round() is already in use; choose another name")
         adapt_constructor(cls)
-        _track_generator_methods(cls)
+        track_generator_methods(cls)
         methods = dict(inspect.getmembers(cls, inspect.isfunction))
         # The runtime finds `run` on the class, so an attribute cannot hide it.
         cls._method_names = frozenset(methods) - {"run"}
@@ -201,8 +119,8 @@ class CustomDealer(BaseDealer[RulesT]):
 
     def _raise_likely_cause(self, error: Exception) -> None:
         """Raise if a misuse of this class explains `error`, which `play` raised."""
-        if name := _find_iterated_method(error):
-            raise _create_yield_error(name)
+        if name := find_iterated_method(error):
+            raise create_yield_error(name)
         self._reject_misuse()
         if isinstance(error, (AttributeError, RecursionError, TypeError)):
             for name in self._hidden_names:
@@ -217,8 +135,8 @@ class CustomDealer(BaseDealer[RulesT]):
         This runs once a round, because a check at each assignment or call is slow.
         """
         if any(map(get_frame, self._generators)):
-            for generator in _list_unstarted(self._generators):
-                raise _create_yield_error(generator.__name__)
+            for generator in list_unstarted(self._generators):
+                raise create_yield_error(generator.__name__)
         self._generators.clear()
         values, originals = get_read_only_values(self), self._read_only_values
         if values != originals or not self._method_names.isdisjoint(self.__dict__):
@@ -229,17 +147,4 @@ class CustomDealer(BaseDealer[RulesT]):
             )
 
 
-_track_generator_methods(CustomDealer)
-
-
-def require_instance(name: str, value: object, expected_type: type) -> None:
-    """Raise in the Dealer's call, because messages do not validate their fields."""
-    if not isinstance(value, expected_type):
-        raise TypeError(
-            f"{name} must be a {expected_type.__name__}, not {type(value).__name__}"
-        )
-
-
-def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {choices}, not {value!r}")
+track_generator_methods(CustomDealer)
