@@ -1,11 +1,15 @@
 """Lets a user's Dealer or Deck have a constructor that takes no arguments."""
 
 import inspect
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Optional
 
 
-def adapt_constructor(cls: Any) -> None:
-    """If `cls` defines `__init__(self)`, run the inherited constructor before it."""
+def adapt_constructor(cls: Any, check: Optional[Callable[[Any], None]] = None) -> None:
+    """If `cls` defines `__init__(self)`, run the inherited constructor before it.
+
+    `check` is called with the instance after both.
+    """
     constructor: Any = vars(cls).get("__init__")
     if constructor is None or len(inspect.signature(constructor).parameters) != 1:
         return
@@ -14,5 +18,7 @@ def adapt_constructor(cls: Any) -> None:
         if arguments:
             super(cls, self).__init__(*arguments)
         constructor(self)
+        if check and arguments:
+            check(self)
 
     cls.__init__ = initialize

@@ -256,3 +256,8 @@ def test_sessions_that_could_overflow_a_compiled_bankroll_use_the_actors():
     options = dict(count=1, rounds=10**6, side_bets=["bet.toml=1000000"])
     with pytest.raises(InputError, match="engine: .*winnings in 64 bits"):
         sessions(EZ, crew=Crew("compiled"), **options)
+
+
+def test_default_run_with_a_side_bet_is_compiled():
+    result = simulate(bac.rules("ez"), side_bets=["dragon-7"], seed=1)
+    assert (result.engine, result.hands) == ("compiled", 1_000_000)

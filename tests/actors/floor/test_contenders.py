@@ -109,3 +109,14 @@ def test_score_interval_covers_difference_of_pooled_runs(payout):
 def test_compare_rejects_contradictory_contender(contender, message):
     with pytest.raises(InputError, match=message):
         compare(CASINO, ["basic", contender], hands=10)
+
+
+def test_long_shoes_do_not_multiply_the_ranges_of_a_short_one():
+    def count_ranges(*deck_counts):
+        rules = [blackjack.rules(decks=count) for count in deck_counts]
+        contenders = [Contender("mimic", each) for each in rules]
+        updates, crew = [], Crew("compiled", workers=1)
+        compare(rules[0], contenders, crew=crew, seed=1, on_progress=updates.append)
+        return len(updates)
+
+    assert count_ranges(1, 8) <= count_ranges(1, 1) + count_ranges(8, 8)

@@ -10,10 +10,12 @@ from random import Random
 import pytest
 
 from upcard.actors import bac, blackjack
+from upcard.actors.floor import simulate
 from upcard.actors.runtime.actor_classes import create_actor_classes
 from upcard.actors.testing import check_dealer, examine_dealer
 from upcard.actors.testing.dealer_checks import Case, build_case, run_case
 from upcard.protocol.cards import parse_cards
+from upcard.protocol.errors import RunError
 from upcard.protocol.messages import OpenRound
 
 EXAMPLES = Path(__file__).parents[3] / "docs/examples"
@@ -378,3 +380,20 @@ def test_mistake_in_peek_ace_or_charlie_is_found(old, new, problem):
     rules = blackjack.rules("classroom", hole_card="peek-ace", charlie=7)
     with pytest.raises(AssertionError, match=problem):
         check_dealer(load_mutant(blackjack.GAME, old, new), rules)
+
+
+@pytest.mark.parametrize("game", [blackjack.GAME, bac.GAME], ids=["blackjack", "bac"])
+@pytest.mark.parametrize("name", ["deal", "table", "players", "rules"])
+@pytest.mark.parametrize("location", ["__init__", "play"])
+def test_attribute_that_replaces_an_inherited_one_is_named(game, name, location):
+    class Dealer(load_mutant(game)):
+        def __init__(self):
+            if location == "__init__":
+                setattr(self, name, ["Ann"])
+
+        def play(self, bets):
+            yield from super().play(bets)
+            setattr(self, name, ["Ann"])
+
+    with pytest.raises(RunError, match=f"sets self.{name}, which is already in use"):
+        simulate(game.rules(), dealer=Dealer, hands=10, seed=1)
