@@ -79,6 +79,8 @@ def test_seven_wide_names_fit_and_a_dealt_out_person_resumes(
     for number in range(6):
         connect(invitation, f"{number}" + "名" * 39)
     terminal = open_terminal(f"join {invitation} --name Ann")
+    # The seats time out in any order, so Ann's prompt can precede another's status.
+    terminal.wait_until(lambda: terminal.get_text().count("dealt out") == 8)
     text = terminal.wait_for_text("Press Enter to play again.")
     assert re.search(r"( *\d名{4}…){6} +You", text)
     assert text.count("dealt out") == 8 and "0 won, 0 lost, 0 pushed" in text
