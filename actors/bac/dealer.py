@@ -37,21 +37,21 @@ class Dealer(BaseDealer[Rules]):
         winner = determine_winner(player.value, banker.value)
         scores: tuple[Score, ...] = ()
         sides: tuple[str, ...] = ()
-        first_side, card_count = "", len(banker.cards)
+        first_side, banker_card_count = "", len(banker.cards)
         for index in seat_indices:
             side, score = "", ABSENT
             if index in bets:
                 side, amount = bets[index].side, bets[index].amount
                 outcome, won = rules.settle_bet(
-                    side, amount, winner, banker.value, card_count
+                    side, amount, winner, banker.value, banker_card_count
                 )
                 score = intern_score(outcome, amount, won)
             scores += (score,)
             sides += (side,)
             first_side = first_side or side
-        card_count += len(player.cards)
+        cards_used = len(player.cards) + banker_card_count
         sides = sides if sides[1:] else ()
-        result = Settled(scores, card_count, first_side, player, banker, winner, sides)
+        result = Settled(scores, cards_used, first_side, player, banker, winner, sides)
         if self.side_bet_tracker:
             result = self.side_bet_tracker.settle_bets(result)
         for send in self.players:

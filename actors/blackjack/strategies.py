@@ -121,7 +121,7 @@ class Strategy(specs.Strategy):
 
         if self.system:
             return None
-        return solver(rules.normalize_table(), self.unit).compute_mean(self.chart)
+        return solver(rules, self.unit).compute_mean(self.chart)
 
     def to_json(self) -> dict[str, object]:
         data = super().to_json() | {"chart": self.chart.get_codes_by_row()}

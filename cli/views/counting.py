@@ -47,8 +47,8 @@ def is_losing(advantage: Advantage) -> bool:
 def get_count_name(result: Result) -> str:
     """Return the name of the count that sets the bets of `result`."""
     counting = result.config.player.counting
-    is_unbalanced = counting and not counting.system.is_balanced
-    return "Running count" if is_unbalanced else "True count"
+    name: str = counting.system.count_name if counting else "true count"
+    return name.capitalize()
 
 
 def build_counting_json(

@@ -43,7 +43,7 @@ T = TypeVar("T")
 CARDS_PER_CALL = 24_000_000
 MAX_SHOES_PER_CALL = 2**18
 
-#: A range this many times smaller than that takes less time than a thread switch.
+#: A range of up to `CARDS_PER_CALL` divided by this is faster without a thread.
 INLINE_RANGE_DIVISOR = 200
 
 #: Ranges for a cluster are this many times larger, to amortize the network latency.

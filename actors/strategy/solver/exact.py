@@ -249,10 +249,13 @@ _get_cached_solver = lru_cache(maxsize=2)(Solver)
 def solver(
     rules: Rules, bet: int = DOLLAR, composition: Optional[Sequence[float]] = None
 ) -> Solver:
-    """Return a cached `Solver` for `rules`, a bet of `bet` cents and `composition`."""
+    """Return a cached `Solver` for `rules`, a bet of `bet` cents and `composition`.
+
+    Rules that differ only in their seats or cut card share one.
+    """
     if composition is None:
         composition = build_full_composition(rules.decks)
-    return _get_cached_solver(rules, tuple(composition), bet)
+    return _get_cached_solver(rules.normalize_table(), tuple(composition), bet)
 
 
 def evaluate_shoe(rules: Rules, composition: Iterable[int], bet: int = DOLLAR) -> float:
