@@ -126,7 +126,7 @@ class ActorEngine:
     ) -> TableGroup:
         terms, shoes = self.config.terms, shoe_range.numbers
         table_count = self.table_count
-        if shoe_range.is_tail:  # nearly empty tables would only add task switches
+        if shoe_range.is_minor:  # nearly empty tables would only add task switches
             table_count = min(table_count, -(-len(shoes) // SESSIONS_PER_TABLE))
         session_count = len(shoes)
         if self.config.has_reusable_actors and not self.is_recorded:

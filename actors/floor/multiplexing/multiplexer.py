@@ -6,7 +6,7 @@ session, and a channel carries batches of messages. The actors cannot tell.
 """
 
 import math
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from types import MethodType
 from typing import Any, Optional
@@ -22,8 +22,9 @@ from upcard.protocol.messages import DEALER, PLAYER, TABLE, Message, Send
 #: Takes a role, a session index, a message and the exception that its handler raised.
 CrashHandler = Callable[[str, int, Optional[Message], BaseException], None]
 
-#: A sender's role, and its messages, each with its session's index.
-Batch = tuple[str, list[tuple[int, Message]]]
+#: A sender's role, and parallel lists of session indices and messages. A list of pairs
+#: would take more of the processor's cache.
+Batch = tuple[str, list[int], list[Message]]
 
 
 class Route:
@@ -31,13 +32,18 @@ class Route:
 
     def __init__(self, receiver: "RoleTask") -> None:
         self.receiver = receiver
-        self.pending: list[tuple[int, Message]] = []
+        self.indices: list[int] = []
+        self.messages: list[Message] = []
 
         # A default argument is read faster than a closure's variable.
         def enqueue(
-            index: int, message: Message, append: Any = self.pending.append
+            index: int,
+            message: Message,
+            append_index: Any = self.indices.append,
+            append_message: Any = self.messages.append,
         ) -> Any:
-            return append((index, message))
+            append_index(index)
+            return append_message(message)
 
         self.enqueue = enqueue
 
@@ -59,16 +65,15 @@ class RoleTask:
         self.role, self.table = role, table
         self.outbox, self.inbox = trio.open_memory_channel[Batch](math.inf)
         self.queued: list[Batch] = []  # sent to this task, and not yet handled
-        self.actors: dict[int, Any] = {}
+        self.actors = table.actors_by_role[role]
         self.routes: dict[str, Route] = {}
 
     async def run(self) -> None:
         table, inbox = self.table, self.inbox
         while True:
             batch = await inbox.receive()
-            if (
-                self.role == DEALER
-            ):  # every round passes through it, so it sets the pace
+            # Every round passes through the Dealer, so its task sets the pace.
+            if self.role == DEALER:
                 for hook in table.wake_hooks:
                     if delay := hook():
                         await delay
@@ -87,9 +92,10 @@ class RoleTask:
         """Send this role's pending messages to their receivers' channels."""
         table = self.table
         for route in self.routes.values():
-            if pending := route.pending:
-                batch = self.role, pending.copy()
-                pending.clear()
+            if route.messages:
+                batch = self.role, route.indices.copy(), route.messages.copy()
+                route.indices.clear()
+                route.messages.clear()
                 route.receiver.outbox.send_nowait(batch)
                 route.receiver.queued.append(batch)
                 table.batch_count += 1
@@ -97,11 +103,13 @@ class RoleTask:
             table.report_idle()
 
     def has_queued(self, message: Message) -> bool:
-        return any(each is message for _, batch in self.queued for _, each in batch)
+        return any(each is message for *_, batch in self.queued for each in batch)
 
-    def _handle_batch(self, sender: str, batch: list[tuple[int, Message]]) -> None:
-        self.table.message_count += len(batch)
-        actors, remaining = self.actors, iter(batch)
+    def _handle_batch(
+        self, sender: str, indices: list[int], messages: list[Message]
+    ) -> None:
+        self.table.message_count += len(messages)
+        actors, remaining = self.actors, zip(indices, messages)
         while True:  # repeats after a crash, with the `remaining` messages
             try:
                 if sender.startswith(PLAYER):  # saves a `SeatMessage` for each answer
@@ -121,11 +129,14 @@ class Multiplexer:
     """One table. It delivers each message once, and in order on any one route.
 
     No actor may be asynchronous. If a handler raises, `on_crash` is called, and other
-    sessions continue.
+    sessions continue. `actors_by_role` has a list element for each session index.
     """
 
-    def __init__(self, roles: Iterable[str], on_crash: CrashHandler) -> None:
-        self.tasks = {role: RoleTask(role, self) for role in roles}
+    def __init__(
+        self, actors_by_role: dict[str, list[Any]], on_crash: CrashHandler
+    ) -> None:
+        self.actors_by_role = actors_by_role
+        self.tasks = {role: RoleTask(role, self) for role in actors_by_role}
         self.on_crash = on_crash
         self.message_count = self.batch_count = 0
         self.clock: Optional[WakeClock] = None

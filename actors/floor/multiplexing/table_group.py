@@ -10,6 +10,7 @@ from upcard.actors.floor.multiplexing.early_release import release_actors_early
 from upcard.actors.floor.multiplexing.multiplexer import Multiplexer
 from upcard.actors.floor.multiplexing.time_slices import assign_time_slices
 from upcard.actors.floor.multiplexing.wake_clock import WakeClock
+from upcard.actors.player import RemotePlayer, find_player_class
 from upcard.actors.runtime.garbage_collection import defer_garbage_collection
 from upcard.actors.runtime.session import Session, get_role_names
 from upcard.actors.runtime.session_tasks import run_sessions
@@ -29,8 +30,10 @@ MAX_SESSIONS_IN_FLIGHT = 10_000
 RANGE_SIZE_FACTOR, MAX_RANGE_SIZE = 8, 10_000
 
 
-def get_sessions_per_table(table_count: int) -> int:
-    return max(1, min(SESSIONS_PER_TABLE, MAX_SESSIONS_IN_FLIGHT // table_count))
+def get_sessions_per_table(table_count: int, has_bot: bool = False) -> int:
+    """With a bot there are twice as many, because half of them wait for it."""
+    count = 2 * SESSIONS_PER_TABLE if has_bot else SESSIONS_PER_TABLE
+    return max(1, min(count, MAX_SESSIONS_IN_FLIGHT // table_count))
 
 
 def get_max_session_count(table_count: int) -> int:
@@ -84,10 +87,14 @@ class TableGroup:
 
     async def _run_multiplexed(self) -> None:
         roles = get_role_names(self.sessions[0].terms.rules.seats)
-        self.tables = {n: Multiplexer(roles, self._record_crash) for n in self.waiting}
-        sessions_per_table = get_sessions_per_table(self.table_count)
+        actors = {role: [None] * len(self.sessions) for role in roles}
+        self.tables = {n: Multiplexer(actors, self._record_crash) for n in self.waiting}
+        classes = map(find_player_class, self.sessions[0].players)
+        has_bot = any(issubclass(each, RemotePlayer) for each in classes)
+        sessions_per_table = get_sessions_per_table(self.table_count, has_bot)
         session_count = min(sessions_per_table, len(self.sessions) // self.table_count)
-        assign_time_slices(self.tables.values(), SESSIONS_PER_TABLE // session_count)
+        running_count = max(1, SESSIONS_PER_TABLE // session_count)
+        assign_time_slices(self.tables.values(), running_count)
         async with open_nursery() as nursery:
             for table_number, table in self.tables.items():
                 table.clock = self.clock

@@ -16,8 +16,8 @@ class ShoeRange:
     first: int
     count: int
     max_hands: Optional[int] = None
-    #: Whether this is one of the ever smaller ranges with which a long run ends.
-    is_tail: bool = False
+    #: Whether this is one of the small ranges with which a long run starts and ends.
+    is_minor: bool = False
     #: In a comparison, the players that skip these shoes.
     finished_indices: frozenset[int] = frozenset()
 

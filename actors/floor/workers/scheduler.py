@@ -13,7 +13,10 @@ INITIAL_RANGE_SIZE, EFFICIENT_RANGE_SIZE = 256, 10_000
 MIN_DIVIDED_RANGE_SIZE = 32
 
 #: The tail of a run has at most the shoes that precede it, divided by this.
-TAIL_DIVISOR = 4
+TAIL_DIVISOR = 3
+
+#: The first range is minor if a later one can be this many times as large.
+HEAD_DIVISOR = 8
 
 
 @dataclass
@@ -60,10 +63,12 @@ class Scheduler:
                 return None
             count, max_hands = 1, None if self.whole_shoes else remaining_hands
         tail_size = min(self.max_range_size, self.started_shoes // TAIL_DIVISOR)
-        is_tail = safe_count < tail_size
+        is_minor = safe_count < tail_size
+        if not self.started_shoes:
+            is_minor = count < min(self.max_range_size, safe_count) // HEAD_DIVISOR
         first_shoe = self.started_shoes + 1
         self.started_shoes += count
-        return ShoeRange(first_shoe, count, max_hands, is_tail, self.finished_indices)
+        return ShoeRange(first_shoe, count, max_hands, is_minor, self.finished_indices)
 
     def commit_range(self, shoe_range: ShoeRange, total_hands: int) -> None:
         """Record that the run has `total_hands` up to the end of `shoe_range`."""

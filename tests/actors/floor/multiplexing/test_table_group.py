@@ -153,10 +153,22 @@ def test_user_player_is_constructed_for_every_shoe():
     assert sorted(shoes) == list(range(1, result.tally.shoes + 1))
 
 
-def test_only_the_end_of_a_long_run_is_its_tail():
-    scheduler, ranges = Scheduler(10**6, 20, 1000), []
+def list_ranges(hand_count, max_range_size):
+    scheduler, ranges = Scheduler(hand_count, 20, max_range_size), []
     while not scheduler.is_finished:
         ranges.append(shoe_range := scheduler.take_range(1))
         scheduler.commit_range(shoe_range, 16 * scheduler.started_shoes)
-    tail_size = sum(each.count for each in ranges if each.is_tail)
-    assert ranges[-1].is_tail and tail_size < 1000 * 20 / 16
+    return ranges
+
+
+def test_only_the_start_and_the_end_of_a_long_run_are_minor():
+    first, *ranges = list_ranges(10**7, 10_000)
+    tail_size = sum(each.count for each in ranges if each.is_minor)
+    assert first.is_minor and ranges[-1].is_minor and tail_size < 10_000 * 20 / 16
+
+
+@pytest.mark.parametrize("hand_count, max_range_size", [(6000, 10_000), (10**6, 300)])
+def test_the_first_range_is_not_minor_unless_a_much_larger_one_follows(
+    hand_count, max_range_size
+):
+    assert not list_ranges(hand_count, max_range_size)[0].is_minor
