@@ -52,15 +52,20 @@ async def run_actor(actor: Actor, inbox: Inbox) -> None:
     await (run if inspect.iscoroutinefunction(run) else Actor.run)(actor, inbox)
 
 
-@lru_cache
-def is_asynchronous(actor_class: type) -> bool:
-    """Return whether a user's class has its own `run`, or any other coroutine."""
-    return any(
-        inspect.iscoroutinefunction(getattr(member, "__func__", member))
+def list_user_members(actor_class: type) -> list[object]:
+    """Return what `actor_class` defines or inherits, except from Upcard's classes."""
+    return [
+        getattr(member, "__func__", member)
         for each in actor_class.__mro__
         if not each.__module__.startswith("upcard.actors.")
         for member in vars(each).values()
-    )
+    ]
+
+
+@lru_cache
+def is_asynchronous(actor_class: type) -> bool:
+    """Return whether a user's class has its own `run`, or any other coroutine."""
+    return any(map(inspect.iscoroutinefunction, list_user_members(actor_class)))
 
 
 class ActorGroup:

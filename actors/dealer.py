@@ -17,6 +17,7 @@ from upcard.protocol.messages import (
     Draw,
     Left,
     Message,
+    OpenRound,
     Question,
     Refilled,
     Refused,
@@ -60,12 +61,17 @@ class BaseDealer(Actor, Generic[RulesT]):
     __slots__ = """terms rules deck table players player_roles _seats question_number
         question seat_index _refusal_counts out_of_turn_count _generator resume
         on_open_round on_dealt on_drawn _seat_routes _open_questions _answers
-        side_bet_tracker""".split()
+        side_bet_tracker _idle_position""".split()
 
     #: The game that this class deals, if it declares one.
     game_name: ClassVar[Optional[str]] = None
     #: The most seats that it can deal to, if that is fewer than the game allows.
     max_shared_seats: ClassVar[Optional[int]] = None
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "play_round" in vars(cls) and cls.play_rounds is not BaseDealer.play_rounds:
+            raise TypeError("play_round() is already in use; choose another name")
 
     def __init__(
         self, terms: Terms, deck: Send, table: Send, players: Sequence[Send]
@@ -83,24 +89,35 @@ class BaseDealer(Actor, Generic[RulesT]):
         self._refusal_counts: dict[int, int] = {}  # by question number
         #: By role, the unanswered questions of `ask_at_once`.
         self._open_questions: Optional[dict[str, Question]] = None
-        self._generator = self._play_rounds()
+        self._generator = self.play_rounds()
         self.resume = self._generator.send
         self.on_open_round = self.on_dealt = self.on_drawn = self.resume
         self.resume(None)
+        #: Where the generator waits between rounds.
+        self._idle_position: int = self._generator.gi_frame.f_lasti
 
-    def _play_rounds(self) -> DealerGenerator[None]:
+    def play_rounds(self) -> DealerGenerator[None]:
+        """Wait for each `OpenRound`, and play that round.
+
+        Upcard's own Dealers have the round inside this loop, because a new generator
+        for each round takes a twentieth of their time.
+        """
         while True:
-            open_round = yield
-            if open_round.seats is not None:
-                self.players[:] = [
-                    send if number in open_round.seats else discard_message
-                    for number, send in enumerate(self._seat_routes, 1)
-                ]
-            if open_round.new_shoe:
-                self.broadcast(NEW_SHOE)
-                if self.side_bet_tracker:
-                    self.side_bet_tracker.start_shoe()
-            yield from self.play_round(open_round.funds)
+            opening = yield
+            self.prepare_round(opening)
+            yield from self.play_round(opening.funds)
+
+    def prepare_round(self, opening: OpenRound) -> None:
+        """Apply any change of seats, and announce a new shoe."""
+        if opening.seats is not None:
+            self.players[:] = [
+                send if number in opening.seats else discard_message
+                for number, send in enumerate(self._seat_routes, 1)
+            ]
+        if opening.new_shoe:
+            self.broadcast(NEW_SHOE)
+            if self.side_bet_tracker:
+                self.side_bet_tracker.start_shoe()
 
     def play_round(self, funds: Funds) -> DealerGenerator[None]:
         """Play one round, ending with `Settled` or `Left` to the Table."""
@@ -181,12 +198,12 @@ class BaseDealer(Actor, Generic[RulesT]):
         result: HandlerResult = self.on_answer(envelope.message, envelope.sender)
         return result
 
-    def on_answer(self, answer: Message, sender: str) -> Any:
+    def on_answer(self, answer: Any, sender: str) -> Any:
         """Handle any message from the Player whose role is `sender`."""
         question, number = self.question, self.question_number
         if (
             question is None
-            or not isinstance(answer, Answer)
+            or not isinstance(answer, question.answer_types)
             or answer.number != number
             or sender != self.player_roles[self.seat_index]
             or question.find_answer_error(answer)
@@ -261,16 +278,16 @@ class BaseDealer(Actor, Generic[RulesT]):
         """Break the reference cycle through the generator, after the last message."""
         del (
             self._generator,
-            self.resume,
             self.on_open_round,
+            self.resume,
             self.on_dealt,
             self.on_drawn,
         )
 
     def format_wait(self) -> str:
         """Return who waits for whom, given that a round has been opened."""
-        if self._generator.gi_yieldfrom is None:
-            return f"{TABLE} waits for {DEALER} to send Settled"
         for role, question in self.list_open_questions().items():
             return f"{DEALER} waits for {role} to answer {type(question).__name__}"
+        if self._generator.gi_frame.f_lasti == self._idle_position:
+            return f"{TABLE} waits for {DEALER} to send Settled"
         return f"{DEALER} waits for {DECK} to send Dealt or Drawn"

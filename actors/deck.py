@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from random import Random
 from typing import Optional
 
@@ -130,20 +131,23 @@ class BaseDeck(Actor):
         if self.cards is None:
             raise ProtocolError("set self.cards to None; random.shuffle works in place")
         dealt_cards = [self.deal() for _ in cards]
-        for card in dealt_cards:
-            if not isinstance(card, Card):
-                actual = quote_value(card)
-                raise ProtocolError(f"returned {actual} from deal(); expected a Card")
+        if set(map(type, dealt_cards)) != {Card}:
+            actual = quote_value(next(c for c in dealt_cards if type(c) is not Card))
+            raise ProtocolError(f"returned {actual} from deal(); expected a Card")
         if problem := find_card_difference(dealt_cards, cards):
             raise ProtocolError(problem)
         return dealt_cards
+
+
+#: Every shoe of a run has the same cards.
+_count_cards = lru_cache(maxsize=8)(Counter[Card])
 
 
 def find_card_difference(
     actual: Sequence[Card], expected: Sequence[Card]
 ) -> Optional[str]:
     """Describe a repeated card and a lost card, unless `actual` permutes `expected`."""
-    actual_counts, expected_counts = Counter(actual), Counter(expected)
+    actual_counts, expected_counts = Counter(actual), _count_cards(tuple(expected))
     if actual_counts.items() == expected_counts.items():
         return None
     differences = {

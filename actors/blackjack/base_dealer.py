@@ -37,9 +37,9 @@ class SeatState:
 
 
 @lru_cache
-def _sort_moves(moves: frozenset[str]) -> tuple[str, ...]:
+def _sort_moves(*moves: str) -> tuple[str, ...]:
     """Return `moves` in the order of `MOVES`, or none if one of them is unknown."""
-    return tuple(sorted(moves, key=MOVES.index)) if moves <= set(MOVES) else ()
+    return tuple(sorted({*moves}, key=MOVES.index)) if {*moves} <= {*MOVES} else ()
 
 
 class BaseDealer(CustomDealer[Rules]):
@@ -95,10 +95,11 @@ class BaseDealer(CustomDealer[Rules]):
 
         `hand_count` is the number of hands at the seat, including unfinished ones.
         """
-        if not (ordered_moves := _sort_moves(frozenset(moves or ()))):
+        if not (ordered_moves := _sort_moves(*moves or ())):
             raise ValueError(f"moves must be one or more of {MOVES}, not {moves!r}")
-        require_instance("hand", hand, Hand)
-        require_instance("upcard", upcard, Card)
+        if not (isinstance(hand, Hand) and isinstance(upcard, Card)):
+            require_instance("hand", hand, Hand)
+            require_instance("upcard", upcard, Card)
         turn = Turn(
             self.question_number,
             hand,

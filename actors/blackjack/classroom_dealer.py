@@ -5,7 +5,7 @@ from itertools import permutations
 from typing import Any, Optional
 
 from upcard.actors.blackjack.dealer import Dealer
-from upcard.actors.dealer import DealerGenerator, Funds
+from upcard.actors.dealer import BaseDealer, DealerGenerator, Funds
 from upcard.protocol.blackjack.hand import Hand
 from upcard.protocol.blackjack.messages import Settled, Turn
 from upcard.protocol.blackjack.rules import (
@@ -29,6 +29,8 @@ class ClassroomDealer(Dealer):
     It may deal the first four cards in any fixed order, and ask again at a drawn 21.
     It may draw the hole card after the player's turn, and omit it if it cannot matter.
     """
+
+    play_rounds = BaseDealer.play_rounds
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)

@@ -34,8 +34,27 @@ class Spot:
     bet: int
     true_count: Optional[int] = None
     initial_hand: Hand = Hand()
-    finished_hands: tuple[FinishedHand, ...] = ()
     insured: bool = False
+    #: The hand in play, or None when all are finished. `bets` is 2 once it is doubled.
+    hand: Optional[Hand] = None
+    bets: int = 1
+    #: The hands that a split has left with one card. The last is played next.
+    pending_hands: tuple[Hand, ...] = ()
+    finished_hands: tuple[FinishedHand, ...] = ()
+    hand_count: int = 1
+
+    def finish_hand(self, hand: Hand, surrendered: bool = False) -> None:
+        """Record `hand` as finished, and put any pending hand in play."""
+        self.finished_hands += (FinishedHand(hand, self.bets, surrendered),)
+        self.hand, self.bets = None, 1
+        if self.pending_hands:
+            self.hand = self.pending_hands[-1]
+            self.pending_hands = self.pending_hands[:-1]
+
+    def split_hand(self, hand: Hand) -> None:
+        self.hand, second = map(Hand.of, hand.cards)
+        self.pending_hands += (second,)
+        self.hand_count += 1
 
 
 def group_by_seat(
@@ -77,72 +96,102 @@ class Dealer(BaseDealer[Rules]):
         self.deal = self.create_deal()
         self.offer_pips = rules.offer_pips
 
-    def play_round(self, funds: Funds) -> DealerGenerator[None]:
-        rules, deck = self.rules, self.deck
+    def play_rounds(self) -> DealerGenerator[None]:
+        rules, tracker = self.rules, self.side_bet_tracker
+        has_hole_card = rules.hole_card != "none"
+        while True:
+            opening = yield
+            if opening.new_shoe or opening.seats is not None:
+                self.prepare_round(opening)
 
-        # The bets.
-        if self.betting_seats:
-            bets = yield from self.take_bets(funds, self.betting_seats)
-            if bets is None:
-                return
-            self.place_bets(bets, funds)
-        spots, hole_card_rule = self.spots, rules.hole_card
-        spot_count = len(spots)
+            # The bets.
+            if self.betting_seats:
+                bets = yield from self.take_bets(opening.funds, self.betting_seats)
+                if bets is None:
+                    continue
+                self.place_bets(bets, opening.funds)
+            spots, spot_count = self.spots, len(self.spots)
 
-        # A card to each seat, the upcard, another to each seat, the hole card.
-        cards = (yield deck(self.deal)).cards
-        self.seen, upcard = cards[: 2 * spot_count + 1], cards[spot_count]
-        if hole_card_rule == "none":
-            dealer_hand = Hand.of(upcard)
-        else:
-            dealer_hand = TWO_CARD_HANDS[upcard][cards[-1]]
-        for spot in spots:
-            first, second = cards[spot.position], cards[spot.position + spot_count + 1]
-            spot.initial_hand = TWO_CARD_HANDS[first][second]
-            spot.finished_hands, spot.insured = (), False
-
-        # Early surrender and insurance, and then the peek.
-        if upcard.pips in self.offer_pips:
-            yield from self.make_offers(spots, upcard)
-        if dealer_hand.total == 21 and upcard.pips in rules.peek_pips:
+            # A card to each seat, the upcard, another to each seat, the hole card.
+            cards = (yield self.deck(self.deal)).cards
+            self.seen, upcard = cards[: 2 * spot_count + 1], cards[spot_count]
+            if has_hole_card:
+                dealer_hand = TWO_CARD_HANDS[upcard][cards[-1]]
+            else:
+                dealer_hand = Hand.of(upcard)
             for spot in spots:
-                if not spot.finished_hands:
-                    spot.finished_hands = (FinishedHand(spot.initial_hand),)
+                first = cards[spot.position]
+                second = cards[spot.position + spot_count + 1]
+                spot.hand = spot.initial_hand = TWO_CARD_HANDS[first][second]
+                spot.finished_hands, spot.hand_count, spot.insured = (), 1, False
 
-        # Each seat plays.
-        tracker = self.side_bet_tracker
-        dealer_must_play = tracker and tracker.reads_any_fact(FINAL_HAND_FACTS)
-        for spot in spots:
-            if not spot.finished_hands:
-                yield from self.play_spot(spot, upcard)
-            if not dealer_must_play:
-                dealer_must_play = rules.requires_dealer_play(spot.finished_hands)
+            # Early surrender and insurance, and then the peek.
+            if upcard.pips in self.offer_pips:
+                yield from self.make_offers(spots, upcard)
+            if dealer_hand.total == 21 and upcard.pips in rules.peek_pips:
+                for spot in spots:
+                    if spot.hand:
+                        spot.finish_hand(spot.hand)
 
-        # The dealer plays.
-        if hole_card_rule == "none":
-            dealer_hand = dealer_hand.add((yield deck(DRAW)).card)
-        while dealer_must_play and rules.dealer_hits(dealer_hand):
-            dealer_hand = dealer_hand.add((yield deck(DRAW)).card)
+            # Each seat plays. A split hand gets its second card when its turn comes.
+            dealer_must_play = tracker and tracker.reads_any_fact(FINAL_HAND_FACTS)
+            for spot in spots:
+                while hand := spot.hand:
+                    count = spot.hand_count
+                    has_funds = self.available_cents[spot.index] >= spot.bet
+                    moves = rules.get_legal_moves(hand, upcard, count, has_funds)
+                    move = STAND
+                    if moves and spot.bets == 1:  # a doubled hand gets exactly one card
+                        turn = Turn(
+                            self.question_number,
+                            hand,
+                            upcard,
+                            moves,
+                            self.seen,
+                            len(spot.finished_hands) + 1,
+                            count,
+                        )
+                        move = (yield self.send_question(spot.index, turn)).move
+                    if move == STAND or move == SURRENDER:
+                        spot.finish_hand(hand, move == SURRENDER)
+                    elif move == DOUBLE:
+                        self.available_cents[spot.index] -= spot.bet
+                        spot.bets = 2
+                    elif move == SPLIT:
+                        self.available_cents[spot.index] -= spot.bet
+                        spot.split_hand(hand)
+                    if spot.hand:  # after a hit, a double or a split
+                        card = (yield self.deck(DRAW)).card
+                        spot.hand = spot.hand.add(card)
+                        self.seen += (card,)
+                if not dealer_must_play:
+                    dealer_must_play = rules.requires_dealer_play(spot.finished_hands)
 
-        # Settlement.
-        scores: tuple[Score, ...] = ()
-        hands: tuple[tuple[FinishedHand, ...], ...] = ()
-        for spot in spots:
-            finished = spot.finished_hands
-            score = rules.score_round(
-                spot.bet, finished, spot.insured, dealer_hand, spot.true_count
-            )
-            scores += (score,)
-            hands += (finished,)
-        if spot_count != rules.seats:
-            scores, hands = group_by_seat(rules.seats, spots, scores, hands)
-        cards_used = len(self.seen) + len(dealer_hand.cards) - 1
-        result = Settled(scores, cards_used, hands, dealer_hand)
-        if tracker:
-            result = tracker.settle_bets(result, self.seen)
-        for send in self.players:
-            send(result)
-        self.table(result)
+            # The dealer plays.
+            if not has_hole_card:
+                dealer_hand = dealer_hand.add((yield self.deck(DRAW)).card)
+            while dealer_must_play and rules.dealer_hits(dealer_hand):
+                dealer_hand = dealer_hand.add((yield self.deck(DRAW)).card)
+
+            # Settlement.
+            scores: tuple[Score, ...] = ()
+            hands: tuple[tuple[FinishedHand, ...], ...] = ()
+            for spot in spots:
+                finished = spot.finished_hands
+                score = rules.score_round(
+                    spot.bet, finished, spot.insured, dealer_hand, spot.true_count
+                )
+                scores += (score,)
+                hands += (finished,)
+            if spot_count != rules.seats:
+                scores, hands = group_by_seat(rules.seats, spots, scores, hands)
+            cards_used = len(self.seen) + len(dealer_hand.cards) - 1
+            result = Settled(scores, cards_used, hands, dealer_hand)
+            if tracker:
+                result = tracker.settle_bets(result, self.seen)
+            for send in self.players:
+                send(result)
+            self.table(result)
 
     def create_deal(self) -> Deal:
         return Deal(2 * len(self.spots) + 1 + (self.rules.hole_card != "none"))
@@ -154,11 +203,9 @@ class Dealer(BaseDealer[Rules]):
             spot, balance = self.seat_spots[index], funds[index]
             spot.bet, spot.true_count = bet.amount, bet.true_count
             if balance is not None:
-                self.available_cents[index] = balance - bet.amount * bet.hand_count
                 if self.side_bet_tracker:
-                    self.available_cents[index] -= self.side_bet_tracker.get_stakes(
-                        index
-                    )
+                    balance -= self.side_bet_tracker.get_stakes(index)
+                self.available_cents[index] = balance - bet.amount * bet.hand_count
             if bet.hand_count != 1:
                 is_regular = False
         if not (is_regular and self.spots is self.seat_spots):
@@ -194,8 +241,7 @@ class Dealer(BaseDealer[Rules]):
             for spot in spots:
                 if not spot.initial_hand.natural:
                     if (yield self.send_offer(spot, "surrender", upcard)).accept:
-                        finished = FinishedHand(spot.initial_hand, surrendered=True)
-                        spot.finished_hands = (finished,)
+                        spot.finish_hand(spot.initial_hand, surrendered=True)
         if self.rules.offers_insurance(upcard):
             for spot in spots:
                 cost = halve_bet(spot.bet)
@@ -209,46 +255,3 @@ class Dealer(BaseDealer[Rules]):
             spot.index,
             Offer(self.question_number, offer, spot.initial_hand, upcard, self.seen),
         )
-
-    def take_extra_bet(self, spot: Spot) -> bool:
-        """Deduct a double's or a split's bet, and return whether another is covered."""
-        self.available_cents[spot.index] -= spot.bet
-        return self.available_cents[spot.index] >= spot.bet
-
-    def play_spot(self, spot: Spot, upcard: Card) -> DealerGenerator[None]:
-        """Play a spot's hands. Each finishes before the next gets its second card."""
-        hand, position, hand_count, bets = spot.initial_hand, 1, 1, 1
-        pending_hands: list[Hand] = []
-        has_funds = self.available_cents[spot.index] >= spot.bet
-        while True:
-            moves = self.rules.get_legal_moves(hand, upcard, hand_count, has_funds)
-            if moves and bets == 1:  # a doubled hand gets exactly one card
-                turn = Turn(
-                    self.question_number,
-                    hand,
-                    upcard,
-                    moves,
-                    self.seen,
-                    position,
-                    hand_count,
-                )
-                move = (yield self.send_question(spot.index, turn)).move
-            else:
-                move = STAND
-
-            if move == STAND or move == SURRENDER:
-                spot.finished_hands += (FinishedHand(hand, bets, move == SURRENDER),)
-                if not pending_hands:
-                    return
-                hand, position, bets = pending_hands.pop(), position + 1, 1
-            elif move == DOUBLE:
-                has_funds, bets = self.take_extra_bet(spot), 2
-            elif move == SPLIT:
-                has_funds = self.take_extra_bet(spot)
-                pending_hands.append(Hand.of(hand.cards[1]))
-                hand, hand_count = Hand.of(hand.cards[0]), hand_count + 1
-
-            # Every path that reaches here, including a hit, needs a card for `hand`.
-            card = (yield self.deck(DRAW)).card
-            hand = hand.add(card)
-            self.seen += (card,)

@@ -11,7 +11,6 @@ from upcard.actors.game.dealer_misuse import (
     READ_ONLY_ATTRIBUTES,
     create_yield_error,
     find_iterated_method,
-    get_frame,
     get_read_only_values,
     list_hidden_names,
     list_unstarted,
@@ -37,8 +36,8 @@ class CustomDealer(BaseDealer[RulesT]):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls._hidden_names += (*list_hidden_names(cls),)
-        if "play_round" in cls._hidden_names:  # `play` would never be called
-            raise TypeError("play_round() is already in use; choose another name")
+        if "play_rounds" in cls._hidden_names:  # `play` would never be called
+            raise TypeError("play_rounds() is already in use; choose another name")
         adapt_constructor(cls, CustomDealer._reject_misuse)
         track_generator_methods(cls)
         methods = dict(inspect.getmembers(cls, inspect.isfunction))
@@ -84,37 +83,52 @@ class CustomDealer(BaseDealer[RulesT]):
         """Call the subclass's `play` with what this game makes of `bets`."""
         raise NotImplementedError
 
-    def play_round(self, funds: Funds) -> DealerGenerator[None]:
+    def play_rounds(self) -> DealerGenerator[None]:
         """Take the bets, run `play`, and send the result that it passes to `settle`."""
-        seat_indices = self._betting_seats
-        bets = (yield from self.take_bets(funds, seat_indices)) if seat_indices else {}
-        if bets is None:
-            return
-        self._cards_used: int = 0
-        self._face_up_cards: tuple[Card, ...] = ()
-        self._results: list[Settled] = []
-        try:
-            if isinstance(generator := self._start_play(bets, funds), GeneratorType):
-                resume = generator.send
-                value = resume(None)
-                while value is None:
-                    value = resume((yield))
-                raise ProtocolError(
-                    f"yielded {quote_value(value)}; use only `yield from`"
-                )
-        except StopIteration:
-            pass
-        except Exception as error:
-            self._raise_likely_cause(error)
-            raise
-        self._reject_misuse()
+        while True:
+            opening = yield
+            if opening.new_shoe or opening.seats is not None:
+                self.prepare_round(opening)
+            funds, seats = opening.funds, self._betting_seats
+            bets = (yield from self.take_bets(funds, seats)) if seats else {}
+            if bets is None:
+                continue
+            self._cards_used: int = 0
+            self._face_up_cards: tuple[Card, ...] = ()
+            self._results: list[Settled] = []
+            try:
+                generator = self._start_play(bets, funds)
+                if isinstance(generator, GeneratorType):
+                    resume = generator.send
+                    value = resume(None)
+                    while value is None:
+                        value = resume((yield))
+                    raise ProtocolError(
+                        f"yielded {quote_value(value)}; use only `yield from`"
+                    )
+            except StopIteration:
+                pass
+            except Exception as error:
+                self._raise_likely_cause(error)
+                raise
+            # A replaced attribute is otherwise found by the exception that it causes.
+            if self._generators or opening.new_shoe:
+                self._reject_misuse()
+            try:
+                self._send_result()
+            except Exception:
+                self._reject_misuse()
+                raise
+
+    def _send_result(self) -> None:
         if len(self._results) != 1:
             raise ProtocolError(
                 f"called settle() {len(self._results)} times in a round; expected 1"
             )
         result, tracker = self._results[0], self.side_bet_tracker
         result = tracker.settle_bets(result, self._face_up_cards) if tracker else result
-        self.broadcast(result)
+        for send in self.players:
+            send(result)
         self.table(result)
 
     def _raise_likely_cause(self, error: Exception) -> None:
@@ -134,10 +148,10 @@ class CustomDealer(BaseDealer[RulesT]):
 
         This runs once a round, because a check at each assignment or call is slow.
         """
-        if any(map(get_frame, self._generators)):
+        if self._generators:
             for generator in list_unstarted(self._generators):
                 raise create_yield_error(generator.__name__)
-        self._generators.clear()
+            self._generators.clear()
         values, originals = get_read_only_values(self), self._read_only_values
         if values != originals or not self._method_names.isdisjoint(self.__dict__):
             changed = compress(READ_ONLY_ATTRIBUTES, map(is_not, values, originals))
@@ -145,6 +159,3 @@ class CustomDealer(BaseDealer[RulesT]):
             raise ProtocolError(
                 f"sets self.{name}, which is already in use; choose another name"
             )
-
-
-track_generator_methods(CustomDealer)

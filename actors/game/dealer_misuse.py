@@ -3,12 +3,16 @@
 import dis
 import inspect
 import traceback
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 from functools import wraps
 from itertools import pairwise, product
 from operator import attrgetter
+from types import CodeType
 from typing import Any, Optional
 
+from upcard.actors.actor import list_user_members
+from upcard.actors.dealer import BaseDealer
 from upcard.protocol.errors import ProtocolError
 
 READ_ONLY_ATTRIBUTES = ("terms", "rules", "deck", "table", "players", "player_roles")
@@ -16,9 +20,6 @@ get_read_only_values = attrgetter(*READ_ONLY_ATTRIBUTES)
 
 #: More unstarted generators than this mean a loop that cannot make progress.
 MAX_UNSTARTED_CALLS = 100
-
-#: A generator that has finished has no frame.
-get_frame = attrgetter("gi_frame")
 
 #: Each method that waits for a reply, with the field that it reads from the reply.
 REPLY_FIELDS = {
@@ -51,10 +52,34 @@ def list_unstarted(generators: list[Any]) -> list[Any]:
 
 
 def track_generator_methods(cls: type) -> None:
-    for name, method in list(vars(cls).items()):
-        is_called_by_user = not name.startswith("_") and name != "play_round"
-        if is_called_by_user and inspect.isgeneratorfunction(method):
-            setattr(cls, name, _track_calls(method))
+    """Wrap the generator methods of a user's class, if a call may lack `yield from`.
+
+    Wrappers take a tenth of a Dealer's time, so a correct class usually gets none.
+    """
+    methods = dict(inspect.getmembers(cls, inspect.isfunction))
+    names = {
+        name
+        for name, method in methods.items()
+        if inspect.isgeneratorfunction(inspect.unwrap(method))
+        and not hasattr(BaseDealer, name)
+    }
+    functions = filter(inspect.isfunction, list_user_members(cls))
+    if any(_may_lack_yield(inspect.unwrap(f).__code__, names) for f in functions):
+        for name in names:
+            if inspect.isgeneratorfunction(methods[name]):  # not yet wrapped
+                setattr(cls, name, _track_calls(methods[name]))
+
+
+def _may_lack_yield(code: CodeType, names: Collection[str]) -> bool:
+    """Return whether any line of `code` uses `names` more often than `yield from`."""
+    excess_by_line: Counter[int] = Counter()
+    line = 0
+    for instruction in dis.get_instructions(code):
+        line = instruction.starts_line or line
+        excess_by_line[line] += instruction.argval in names
+        excess_by_line[line] -= instruction.opname == "GET_YIELD_FROM_ITER"
+    nested = filter(inspect.iscode, code.co_consts)
+    return bool(+excess_by_line) or any(_may_lack_yield(c, names) for c in nested)
 
 
 def create_yield_error(name: str) -> ProtocolError:

@@ -11,6 +11,7 @@ from upcard.protocol.terms import MAX_SEATS
 
 PLAYER, BANKER, TIE = "player", "banker", "tie"
 SIDES = (PLAYER, BANKER, TIE)
+PAYOUT_FIELDS = {side: f"{side}_pays" for side in SIDES}
 
 WIN, PUSH, LOSS = "win", "push", "loss"
 OUTCOMES = (WIN, PUSH, LOSS)
@@ -46,7 +47,7 @@ class Rules(rules.Rules, tag="bac", omit_defaults=True):
         return [
             Payout(
                 f"the {side.title()} payout",
-                compute_exact_payout(bet, getattr(self, f"{side}_pays")),
+                compute_exact_payout(bet, getattr(self, PAYOUT_FIELDS[side])),
             )
             for side in SIDES
         ] + [
@@ -105,7 +106,7 @@ class Rules(rules.Rules, tag="bac", omit_defaults=True):
             if self.banker_exception == "super-6" and banker == 6:
                 return WIN, compute_payout(stake, SUPER_6_PAYS)
         if side == winner:
-            return WIN, compute_payout(stake, getattr(self, f"{side}_pays"))
+            return WIN, compute_payout(stake, getattr(self, PAYOUT_FIELDS[side]))
         if winner == TIE and self.on_tie == "push":
             return PUSH, 0
         return LOSS, -stake

@@ -15,6 +15,8 @@ class Hand(Struct, frozen=True, gc=False):
     @staticmethod
     def of(*cards: Card) -> "Hand":
         """Return the hand that consists of `cards`."""
+        if len(cards) == 2:
+            return TWO_CARD_HANDS[cards[0]][cards[1]]
         hand = Hand()
         for card in cards:
             hand = hand.add(card)

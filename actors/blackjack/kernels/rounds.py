@@ -1,4 +1,4 @@
-"""The general blackjack loop, in the same order as `Dealer.play_round`.
+"""The general blackjack loop, in the same order as `Dealer.play_rounds`.
 
 Indices are cast to `uint64`, for which numba omits its check for negative values.
 """

@@ -134,10 +134,13 @@ class BurnsACardOnTimeout(blackjack.Dealer):
         self.has_timeout |= isinstance(answer, Timeout)
         super().on_answer(answer, sender)
 
-    def play_spot(self, spot, upcard):
-        yield from super().play_spot(spot, upcard)
-        if self.has_timeout:
-            yield self.deck(DRAW)
+    def play_rounds(self):
+        rounds, message = super().play_rounds(), None
+        while True:
+            rounds.send(message)
+            message = yield
+            if self.has_timeout and hasattr(message, "move"):
+                yield self.deck(DRAW)
 
 
 class AsksEmptySeats(blackjack.Dealer):
