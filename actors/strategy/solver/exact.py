@@ -191,7 +191,7 @@ class Solver:
         moves = self.rules.get_legal_moves(hand, upcard)
         if early:
             moves = self.rules.get_available_moves(hand, upcard)
-        weighted_values = strategy_values.compute_move_values(hand_index)
+        [weighted_values] = strategy_values.compute_move_values([hand_index], [0])
         if SPLIT in moves:
             weighted_values = next(
                 strategy_values.move_values[start]

@@ -7,7 +7,7 @@ factorized: see `_FactorTable` and `_OutcomePlan`. Their index arrays serve any 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,8 +51,12 @@ def _multiply_matrices(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> 
     """Set `out` to `left @ right`, in blocks of rows that stay on one thread."""
     limit = MAX_MATRIX_PRODUCT_SIZE if right.shape[1] > 1 else MAX_VECTOR_PRODUCT_SIZE
     step = limit // right.size
-    for start in range(0, len(left), step):
-        np.matmul(left[start : start + step], right, out[start : start + step])
+    # `matmul` has a slow loop for an outer product, but `dot` needs a contiguous `out`.
+    multiply: Any = np.dot if len(right) == 1 and out.flags.c_contiguous else np.matmul
+    while len(left) > step:
+        multiply(left[:step], right, out[:step])
+        left, out = left[step:], out[step:]
+    multiply(left, right, out)
 
 
 def _list_runs(*sorted_keys: np.ndarray) -> list[slice]:
@@ -102,7 +106,7 @@ class _DealerGroup(NamedTuple):
 class _SizeBlock(NamedTuple):
     """The bases of one size, and the variants in which each is evaluated."""
 
-    bases: slice
+    rows: slice  # one for each base and upcard
     variants: np.ndarray
     output: slice
 
@@ -170,7 +174,8 @@ class _OutcomePlan:
             self._output_rows[in_block] = self._output_size + offsets
             stop = self._output_size + len(block_variants) * base_count
             output = slice(self._output_size, stop)
-            self._blocks.append(_SizeBlock(run, block_variants, output))
+            base_rows = slice(10 * run.start, 10 * run.stop)
+            self._blocks.append(_SizeBlock(base_rows, block_variants, output))
             self._output_size = stop
         #: `[block, k, group]`: the number of cards drawn in all.
         self._draw_counts = (
@@ -214,19 +219,20 @@ class _OutcomePlan:
             for table, rows, columns in zip(products, self._rows, self._columns)
         )
         sums = np.empty((len(self._groups), low.shape[1], 10))
-        for group, group_sums in zip(self._groups, sums):
-            numerators = low.take(group.low_rows, 0)
-            numerators *= high.take(group.high_rows, 0)
-            _multiply_matrices(numerators.T, group.order_counts, group_sums)
+        for (low_rows, high_rows, order_counts), out in zip(self._groups, sums):
+            numerators = low.take(low_rows, 0)
+            numerators *= high.take(high_rows, 0)
+            _multiply_matrices(numerators.T, order_counts, out)
 
         group_ways = ways[self._group_counts, : self._weights.shape[1]].T
         factors = self._weights @ (group_ways * reciprocals.take(self._draw_counts))
         output = np.empty((self._output_size, 10))
-        for block, block_factors in zip(self._blocks, factors):
+        sums_by_base = sums.reshape(len(sums), -1).T
+        for (rows, variants, output_rows), block_factors in zip(self._blocks, factors):
             _multiply_matrices(
-                sums[:, block.bases].reshape(len(sums), -1).T,
-                block_factors.take(block.variants, 0).T,
-                output[block.output].reshape(len(block.variants), -1).T,
+                sums_by_base[rows],
+                block_factors.take(variants, 0).T,
+                output[output_rows].reshape(len(variants), -1).T,
             )
         return output.take(self._output_rows, 0)
 

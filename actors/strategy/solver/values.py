@@ -23,7 +23,7 @@ from upcard.actors.strategy.charts.chart import (
 )
 from upcard.actors.strategy.hand_states import AFTER_SPLIT, SURRENDERED, UNSPLIT
 from upcard.actors.strategy.solver.layout import Layout, StartingHand
-from upcard.actors.strategy.solver.multisets import ALL_PIPS, NATURAL_INDEX
+from upcard.actors.strategy.solver.multisets import ALL_PIPS, BUST_INDEX, NATURAL_INDEX
 from upcard.protocol.blackjack.rules import (
     DOUBLE,
     HIT,
@@ -55,7 +55,6 @@ class HandModel:
         is_paid[UNSPLIT, [hand.natural for hand in layout.state_hands]] = True
         natural_payouts = payouts[..., NATURAL_INDEX, None] * is_paid
         payouts[..., NATURAL_INDEX] = 0
-        is_drawn = np.arange(payouts.shape[-1]) != NATURAL_INDEX
         for branch, joint in layout.plan.compute_probabilities(composition):
             indices = layout.branches[branch].hand_indices
             finished = AFTER_SPLIT if branch else UNSPLIT, states[indices]
@@ -63,7 +62,7 @@ class HandModel:
             values = np.einsum("ohu,ho->hu", joint, payouts[finished])
             values += naturals * natural_payouts[finished]
             self.stand_values[indices, branch] = values
-            self._bet_weights[branch] = joint[is_drawn].sum(0)
+            self._bet_weights[branch] = joint[:NATURAL_INDEX].sum(0) + joint[BUST_INDEX]
             self._bet_weights[branch] += naturals * layout.risks_further_bets
             if not branch:
                 #: `[hand, upcard - 1, dealer outcome]`, for unsplit hands. A total that
@@ -94,14 +93,23 @@ class StrategyValues:
             chart.validate_card_counts(model.rules)
         self.model, self.chart = model, chart
         self._compute_hit_values()
-        self.move_values: dict[StartingHand, MoveValues] = {}
+        starts = model.starting_hands
+        move_values = self.compute_move_values(
+            [start.hand_index for start in starts], [start.branch for start in starts]
+        )
+        self.move_values = dict(zip(starts, move_values))
+        self._unsplit_values = {
+            start.hand_index: self.move_values[start]
+            for start in starts
+            if not start.branch
+        }
         self.selected_moves: dict[StartingHand, list[str]] = {}
         self._split_values = {pips: np.zeros(10) for pips in ALL_PIPS}
         # The value of a split depends on the split hands, so they are evaluated first.
-        for start in sorted(model.starting_hands, key=lambda start: not start.branch):
+        for start in sorted(starts, key=lambda start: not start.branch):
             self._evaluate_starting_hand(start)
         payouts = (
-            start.order_count * self._get_selected_values(start).sum()
+            start.order_count * sum(self._get_selected_values(start))
             for start in self.selected_moves
             if not start.branch
         )
@@ -130,25 +138,27 @@ class StrategyValues:
                 self.should_hit[level] &= hit_values[:, 0] > values[level, 0]
             np.copyto(values[level], hit_values, where=self.should_hit[level, None])
 
-    def compute_move_values(self, hand_index: int, branch: int = 0) -> MoveValues:
-        """Return the values of all moves except split, including illegal moves."""
+    def compute_move_values(
+        self, hand_indices: Sequence[int], branches: Sequence[int]
+    ) -> list[MoveValues]:
+        """Return each hand's values of all moves except split, even illegal ones."""
         model = self.model
-        children = model.hands.children[hand_index]
-        payouts = 2 * model.stand_values[children, branch].sum(0)
-        return {
-            STAND: model.stand_values[hand_index, branch].tolist(),
-            HIT: self.hit_values[hand_index, branch].tolist(),
-            DOUBLE: (payouts - model.get_bet_weights(hand_index, branch)).tolist(),
-            SURRENDER: model.surrender_values[hand_index].tolist(),
+        children = model.hands.children[hand_indices].T
+        weights = list(map(model.get_bet_weights, hand_indices, branches))
+        arrays = {
+            STAND: model.stand_values[hand_indices, branches],
+            HIT: self.hit_values[hand_indices, branches],
+            DOUBLE: 2 * model.stand_values[children, branches].sum(0) - weights,
+            SURRENDER: model.surrender_values[hand_indices],
         }
+        rows = zip(*(array.tolist() for array in arrays.values()))
+        return [dict(zip(arrays, row)) for row in rows]
 
     def _evaluate_starting_hand(self, start: StartingHand) -> None:
-        bet_weights = self.model.get_bet_weights(start.hand_index, start.branch)
-        values = self.compute_move_values(start.hand_index, start.branch)
         if start.pair_row:
             split_values = self._split_values[start.pair_row.number]
-            values[SPLIT] = (split_values + bet_weights).tolist()
-        self.move_values[start] = values
+            bet_weights = self.model.get_bet_weights(start.hand_index, start.branch)
+            self.move_values[start][SPLIT] = (split_values + bet_weights).tolist()
         if self.chart:
             self.selected_moves[start] = [
                 self._select_chart_move(self.chart, start, pips) for pips in ALL_PIPS
@@ -156,15 +166,13 @@ class StrategyValues:
         else:
             self.selected_moves[start] = self._select_best_moves(start)
         if start.split_pips:
-            net_values = self._get_selected_values(start) - bet_weights
+            bet_weights = self.model.get_bet_weights(start.hand_index, start.branch)
+            net_values = np.subtract(self._get_selected_values(start), bet_weights)
             self._split_values[start.split_pips] += net_values
 
     def _select_best_moves(self, start: StartingHand) -> list[str]:
         """Return the legal move for each upcard that is best for the unsplit cards."""
-        values = self.move_values[start]
-        if start.branch:
-            values = self.compute_move_values(start.hand_index)
-        selected_moves = []
+        values, selected_moves = self._unsplit_values[start.hand_index], []
         for index, moves in enumerate(start.legal_moves.values()):
             best_move = moves[0] if moves else STAND
             for move in moves[1:]:  # faster than `max` with a key
@@ -186,10 +194,10 @@ class StrategyValues:
             moves = rules.get_legal_moves(start.hand, upcard)
         return chart.select_move(start.hand, upcard, moves)
 
-    def _get_selected_values(self, start: StartingHand) -> np.ndarray:
+    def _get_selected_values(self, start: StartingHand) -> list[float]:
         """Return the value of the selected move against each upcard."""
         values, moves = self.move_values[start], self.selected_moves[start]
-        return np.array([values[move][index] for index, move in enumerate(moves)])
+        return [values[move][index] for index, move in enumerate(moves)]
 
     def compute_reach_counts(self) -> tuple[dict[StartingHand, list[int]], np.ndarray]:
         """Return the number of card orders in which the strategy reaches each hand.
