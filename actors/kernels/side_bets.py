@@ -41,14 +41,16 @@ BET_RECORD = np.dtype(
     [
         ("stake", np.int64),
         ("offset", np.int64),
-        ("strides", np.int64, MAX_FACTS),
+        ("reads_later_facts", np.int64),  # those in the second half
+        ("strides", np.int32, MAX_FACTS),
         ("won", np.int64, FAILURE + 1),  # [category]
         ("is_counted", np.int64),
         ("trigger", np.int64),
         ("half_tags", np.int64, PIPS_MASK + 1),  # [pips]
         ("category_counts", np.int64, FAILURE + 1),
-        ("shoe_net", np.int64),
-        ("shoe_bet_count", np.int64),
+        ("category_count", np.int64),
+        ("recorded_net", np.int64),  # of the shoes in `shoe_totals`
+        ("recorded_bet_count", np.int64),
         ("failure_index", np.int64),  # in the category table
     ]
 )
@@ -107,29 +109,33 @@ def settle_side_bets(
         if mask >> bit & 1:
             bet = side_bets.bets[bit]
             index = bet.offset
-            for fact_index in range(len(facts)):
+            for fact_index in range(len(facts) // 2):
                 index += bet.strides[fact_index] * facts[fact_index]
-            category = side_bets.categories[uint64(index)]
+            if bet.reads_later_facts:  # most bets do not
+                for fact_index in range(len(facts) // 2, len(facts)):
+                    index += bet.strides[fact_index] * facts[fact_index]
+            category = side_bets.categories[np.uint32(index)]
             if category == FAILURE:
                 bet.failure_index = index
-            won = bet.won[category]
-            net += won
+            net += bet.won[category]
             bet.category_counts[category] += 1
-            bet.shoe_net += won
-            bet.shoe_bet_count += 1
     return net
 
 
 @inline_kernel_function
 def record_shoe(side_bets: KernelSideBets, shoe_number: int) -> None:
-    """Move the totals of the current shoe to `shoe_totals`."""
+    """Write the totals since the last call to `shoe_totals`."""
     totals, column = side_bets.shoe_totals, shoe_number - side_bets.first_shoe
     for bit in range(len(side_bets.bets)):
         bet = side_bets.bets[bit]
-        net, count = bet.shoe_net, bet.shoe_bet_count
+        net, count = -bet.recorded_net, -bet.recorded_bet_count
+        for category in range(bet.category_count):
+            net += bet.category_counts[category] * bet.won[category]
+            count += bet.category_counts[category]
         for row, total in enumerate((net, count * bet.stake, count)):
             totals[bit, row, column] = total
-        bet.shoe_net = bet.shoe_bet_count = 0
+        bet.recorded_net += net
+        bet.recorded_bet_count += count
 
 
 def compute_reader_mask(side_bets: Sequence[SideBet], facts: Collection[str]) -> int:
@@ -177,8 +183,9 @@ class SideBetTables:
                 if isinstance(domain := domains[fact], range):
                     bet["offset"] -= stride * domain.start
                 stride *= len(domain)
+            bet["reads_later_facts"] = bet["strides"][len(domains) // 2 :].any()
             won = [score.won for score in each.list_scores().values()]
-            bet["won"][: len(won)] = won
+            bet["won"][: len(won)], bet["category_count"] = won, len(won)
             if each.trigger is not None:
                 bet["is_counted"], bet["trigger"] = True, each.trigger
                 bet["half_tags"][1 : 1 + len(each.half_tags)] = each.half_tags
