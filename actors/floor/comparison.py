@@ -105,6 +105,8 @@ async def compare_async(
     scheduler = Scheduler(
         hands, max_hands_per_shoe, job.max_range_size, whole_shoes=True
     )
+    if job.releases_gil:  # a short range is mostly Python, which threads cannot share
+        scheduler.min_divided_size = job.max_range_size
 
     def record_progress(comparison: Comparison) -> None:
         # No range is in flight when a leader reaches the target, so the shoe at which

@@ -9,9 +9,6 @@ from upcard.actors.floor.workers.job import ShoeRange
 #: at least `EFFICIENT_RANGE_SIZE` shoes, which keep many tables busy.
 INITIAL_RANGE_SIZE, EFFICIENT_RANGE_SIZE = 256, 10_000
 
-#: The remaining shoes are not divided among workers into smaller ranges than this.
-MIN_DIVIDED_RANGE_SIZE = 32
-
 #: The tail of a run has at most the shoes that precede it, divided by this.
 TAIL_DIVISOR = 3
 
@@ -36,6 +33,8 @@ class Scheduler:
     max_range_size: int
     whole_shoes: bool = False
     use_checkpoints: bool = False
+    #: The remaining shoes are not divided among workers into smaller ranges than this.
+    min_divided_size: int = 32
     #: Copied to each new range.
     finished_indices: frozenset[int] = frozenset()
 
@@ -52,7 +51,7 @@ class Scheduler:
             safe_count,
             self.max_range_size,
             grown_size if self.started_shoes else INITIAL_RANGE_SIZE,
-            max(MIN_DIVIDED_RANGE_SIZE, safe_count // worker_count),
+            max(self.min_divided_size, safe_count // worker_count),
         )
         if self.use_checkpoints:
             checkpoint = _get_next_checkpoint(self.started_shoes)
