@@ -1,11 +1,11 @@
 """Exact Bac probabilities for any shoe, by enumerating every deal."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, lru_cache
-from itertools import combinations_with_replacement, product
+from functools import cache, cached_property, lru_cache
+from itertools import product
 from math import nan, perm
 from typing import Optional, Union
 
@@ -195,23 +195,47 @@ def _tabulate_deals(rules: Rules) -> dict[Result, Counter[Multiset]]:
 
 @lru_cache(maxsize=2)
 def _enumerate_deals(rules: Rules) -> dict[Result, Counter[Multiset]]:
-    deals: dict[Result, Counter[Multiset]] = defaultdict(Counter)
-    cards = CARD_BY_PIPS.values()
-    # The order of a hand's first two cards is irrelevant, so visit each pair once.
+    # By both hands' values, the orderings of each multiset of four cards.
+    starts: dict[tuple[int, int], Counter[int]] = defaultdict(Counter)
     hands = [
-        (Hand.from_two_cards(first, second), 1 if first is second else 2)
-        for first, second in combinations_with_replacement(cards, 2)
+        (Hand.from_two_cards(*cards).value, _pack_cards(*cards))
+        for cards in product(CARD_BY_PIPS.values(), repeat=2)
     ]
-    for (player, player_orderings), (banker, banker_orderings) in product(hands, hands):
-        player_draws = rules.player_draws(player.value, banker.value)
-        drawn_hands = [banker.add(card) for card in cards]
-        for third_card in cards if player_draws else [None]:
-            final_player = player.add(third_card) if third_card else player
-            draws = rules.banker_draws(player.value, banker.value, third_card)
-            for final_banker in drawn_hands if draws else [banker]:
-                card_counts = len(final_player.cards), len(final_banker.cards)
-                result = (final_player.value, final_banker.value) + card_counts
-                pips = [card.pips for card in final_player.cards + final_banker.cards]
-                pips.sort()
-                deals[result][tuple(pips)] += player_orderings * banker_orderings
-    return dict(deals)
+    for (player, player_cards), (banker, banker_cards) in product(hands, hands):
+        starts[player, banker][player_cards + banker_cards] += 1
+    deals: dict[Result, dict[int, int]] = defaultdict(lambda: defaultdict(int))
+    for values, orderings in starts.items():
+        for result, third_cards in _iterate_draws(rules, *values):
+            counts = deals[result]
+            for cards, count in orderings.items():
+                counts[cards + third_cards] += count
+    return {
+        result: Counter(dict(zip(map(_unpack_pips, counts), counts.values())))
+        for result, counts in deals.items()
+    }
+
+
+def _iterate_draws(
+    rules: Rules, player_value: int, banker_value: int
+) -> Iterator[tuple[Result, int]]:
+    """Yield each result that two-card values can lead to, and its third cards."""
+    cards = CARD_BY_PIPS.values()
+    start_player, start_banker = Hand((), player_value), Hand((), banker_value)
+    drawn_hands = [start_banker.add(card) for card in cards]
+    for card in cards if rules.player_draws(player_value, banker_value) else [None]:
+        player = start_player.add(card) if card else start_player
+        draws = rules.banker_draws(player_value, banker_value, card)
+        for banker in drawn_hands if draws else [start_banker]:
+            card_counts = 2 + len(player.cards), 2 + len(banker.cards)
+            result = player.value, banker.value, *card_counts
+            yield result, _pack_cards(*player.cards, *banker.cards)
+
+
+def _pack_cards(*cards: Card) -> int:
+    """Return a multiset with an octal digit for each pips, so that adding merges."""
+    return sum([1 << 3 * card.pips for card in cards])
+
+
+@cache
+def _unpack_pips(packed: int) -> Multiset:
+    return tuple(pips for pips in CARD_BY_PIPS for _ in range(packed >> 3 * pips & 7))
