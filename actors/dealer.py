@@ -61,7 +61,7 @@ class BaseDealer(Actor, Generic[RulesT]):
     __slots__ = """terms rules deck table players player_roles _seats question_number
         question seat_index _refusal_counts out_of_turn_count _generator resume
         on_open_round on_dealt on_drawn _seat_routes _open_questions _answers
-        side_bet_tracker _idle_position""".split()
+        side_bet_tracker _idle_position _betting_seats""".split()
 
     #: The game that this class deals, if it declares one.
     game_name: ClassVar[Optional[str]] = None
@@ -81,7 +81,11 @@ class BaseDealer(Actor, Generic[RulesT]):
         self.players, self._seat_routes = [*players], players
         self.rules: RulesT = terms.rules  # type: ignore[assignment]
         self.player_roles = get_player_roles(len(players))
-        self._seats = terms.seats
+        self._seats = seats = terms.seats
+        #: The indices of the seats that must be asked for their bets.
+        self._betting_seats = (
+            *(i for i, s in enumerate(seats) if not s.has_fixed_bet),
+        )
         self.side_bet_tracker = SideBetTracker(terms) if terms.side_bets else None
         self.question_number = 1  # of the pending or next question
         self.question: Optional[Question] = None

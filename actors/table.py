@@ -54,7 +54,7 @@ class Table(Actor):
         self.reshuffle_below = terms.rules.reshuffle_below
         self.seats = seats = terms.seats
         self.funds = tuple([seat.bankroll for seat in seats])
-        self.ending_indices = [i for i, seat in enumerate(seats) if seat.ends_session]
+        self.ending_indices = (*(i for i, s in enumerate(seats) if s.ends_session),)
         self.scored_slice = slice(terms.scored_seats[0], None)
         self.scores: list[Score] = []
         #: The indices of the occupied seats, or None while none can be empty.

@@ -21,7 +21,10 @@ class BaseDealer(CustomDealer[Rules]):
 
     game_name = "bac"
     max_shared_seats = 1
-    _betting_seats = [0]
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._betting_seats = (0,)  # even a fixed bet needs a side
 
     def play(self, bet: Bet) -> DealerGenerator[None]:
         """Deal and settle one round, with `bet.amount` cents on `bet.side`."""

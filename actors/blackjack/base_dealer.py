@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Optional
 
 from upcard.actors.blackjack.dealer import group_by_seat
@@ -54,10 +54,6 @@ class BaseDealer(CustomDealer[Rules]):
     def play(self, seats: list[SeatState]) -> DealerGenerator[None]:
         """Deal, play and settle one round. Each of `seats` has placed its bet."""
         raise NotImplementedError("a Dealer must implement play(self, seats)")
-
-    @cached_property
-    def _betting_seats(self) -> list[int]:
-        return [i for i, seat in enumerate(self._seats) if not seat.has_fixed_bet]
 
     def _start_play(self, bets: dict[int, Any], funds: Funds) -> object:
         seats = []

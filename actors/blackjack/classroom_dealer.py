@@ -58,8 +58,8 @@ class ClassroomDealer(Dealer):
         return self.cards.pop(0)
 
     def play_round(self, funds: Funds) -> DealerGenerator[None]:
-        if self.betting_seats:
-            bets = yield from self.take_bets(funds, self.betting_seats)
+        if self._betting_seats:
+            bets = yield from self.take_bets(funds, self._betting_seats)
             if bets is None:
                 return
             self.place_bets(bets, funds)

@@ -76,37 +76,29 @@ def group_by_seat(
 class Dealer(BaseDealer[Rules]):
     game_name = "blackjack"
 
-    __slots__ = """seat_spots spots betting_seats available_cents seen deal
-        offer_pips""".split()
+    __slots__ = "seat_spots spots available_cents seen deal".split()
 
     def __init__(
         self, terms: Terms, deck: Send, table: Send, players: Sequence[Send]
     ) -> None:
         super().__init__(terms, deck, table, players)
-        rules = self.rules
-        self.spots: list[Spot] = []
-        self.betting_seats: list[int] = []  # those whose bet is not fixed
-        for index, seat in enumerate(self._seats):
-            self.spots.append(Spot(index, index, seat.min_bet))
-            if not seat.has_fixed_bet:
-                self.betting_seats.append(index)
-        self.seat_spots = self.spots  # `spots` are those in play
-        self.available_cents = [inf] * rules.seats  # each seat's funds not yet bet
+        self.seat_spots = [Spot(i, i, s.min_bet) for i, s in enumerate(self._seats)]
+        self.spots = self.seat_spots  # those in play
+        self.available_cents = [inf] * len(players)  # each seat's funds not yet bet
         self.seen: tuple[Card, ...] = ()  # the face-up cards
         self.deal = self.create_deal()
-        self.offer_pips = rules.offer_pips
 
     def play_rounds(self) -> DealerGenerator[None]:
         rules, tracker = self.rules, self.side_bet_tracker
-        has_hole_card = rules.hole_card != "none"
+        has_hole_card, offer_pips = rules.hole_card != "none", rules.offer_pips
         while True:
             opening = yield
             if opening.new_shoe or opening.seats is not None:
                 self.prepare_round(opening)
 
             # The bets.
-            if self.betting_seats:
-                bets = yield from self.take_bets(opening.funds, self.betting_seats)
+            if self._betting_seats:
+                bets = yield from self.take_bets(opening.funds, self._betting_seats)
                 if bets is None:
                     continue
                 self.place_bets(bets, opening.funds)
@@ -126,7 +118,7 @@ class Dealer(BaseDealer[Rules]):
                 spot.finished_hands, spot.hand_count, spot.insured = (), 1, False
 
             # Early surrender and insurance, and then the peek.
-            if upcard.pips in self.offer_pips:
+            if upcard.pips in offer_pips:
                 yield from self.make_offers(spots, upcard)
             if dealer_hand.total == 21 and upcard.pips in rules.peek_pips:
                 for spot in spots:
@@ -198,7 +190,7 @@ class Dealer(BaseDealer[Rules]):
 
     def place_bets(self, bets: dict[int, Bet], funds: Funds) -> None:
         """Put each bet on its seat's spot, and choose the `spots` to deal to."""
-        is_regular = len(bets) == len(self.betting_seats)
+        is_regular = len(bets) == len(self._betting_seats)
         for index, bet in bets.items():
             spot, balance = self.seat_spots[index], funds[index]
             spot.bet, spot.true_count = bet.amount, bet.true_count
@@ -231,7 +223,7 @@ class Dealer(BaseDealer[Rules]):
                     Spot(spot.index, 0, bet.amount, bet.true_count)
                     for _ in range(hand_count)
                 ]
-            elif spot.index not in self.betting_seats:
+            elif spot.index not in self._betting_seats:
                 spots.append(spot)
         return spots
 

@@ -30,8 +30,6 @@ class CustomDealer(BaseDealer[RulesT]):
 
     _method_names: frozenset[str] = frozenset()
     _hidden_names: tuple[str, ...] = ()
-    #: The indices of the seats that are asked for their bets.
-    _betting_seats: Any
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

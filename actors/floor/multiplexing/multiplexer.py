@@ -24,7 +24,11 @@ CrashHandler = Callable[[str, int, Optional[Message], BaseException], None]
 
 #: A sender's role, and parallel lists of session indices and messages. A list of pairs
 #: would take more of the processor's cache.
-Batch = tuple[str, list[int], list[Message]]
+Segment = tuple[str, list[int], list[Message]]
+
+#: What a channel carries. Other senders add their segments until it is handled, which
+#: saves a send and a receive for each.
+Batch = list[Segment]
 
 
 class Route:
@@ -64,7 +68,7 @@ class RoleTask:
     def __init__(self, role: str, table: "Multiplexer") -> None:
         self.role, self.table = role, table
         self.outbox, self.inbox = trio.open_memory_channel[Batch](math.inf)
-        self.queued: list[Batch] = []  # sent to this task, and not yet handled
+        self.open_batch: Batch = []  # sent to this task, unless it is empty
         self.actors = table.actors_by_role[role]
         self.routes: dict[str, Route] = {}
 
@@ -79,13 +83,13 @@ class RoleTask:
                         await delay
             if clock := table.clock:
                 clock.wake_time = clock.read_time()
-            self._handle_batch(*batch)
-            for _ in range(len(self.queued) - 1):
-                self._handle_batch(*inbox.receive_nowait())
+            self.open_batch = []
+            for segment in batch:
+                self._handle_segment(*segment)
+            del batch, segment  # while their messages are still in the cache
             if clock:
                 clock.wake_time = 0
-            table.batch_count -= len(self.queued)
-            self.queued.clear()
+            table.batch_count -= 1
             self.flush()
 
     def flush(self) -> None:
@@ -93,19 +97,22 @@ class RoleTask:
         table = self.table
         for route in self.routes.values():
             if route.messages:
-                batch = self.role, route.indices.copy(), route.messages.copy()
+                batch = route.receiver.open_batch
+                if not batch:
+                    route.receiver.outbox.send_nowait(batch)
+                    table.batch_count += 1
+                batch.append((self.role, route.indices.copy(), route.messages.copy()))
                 route.indices.clear()
                 route.messages.clear()
-                route.receiver.outbox.send_nowait(batch)
-                route.receiver.queued.append(batch)
-                table.batch_count += 1
         if not table.batch_count:
             table.report_idle()
 
     def has_queued(self, message: Message) -> bool:
-        return any(each is message for *_, batch in self.queued for each in batch)
+        return any(
+            each is message for *_, messages in self.open_batch for each in messages
+        )
 
-    def _handle_batch(
+    def _handle_segment(
         self, sender: str, indices: list[int], messages: list[Message]
     ) -> None:
         self.table.message_count += len(messages)
