@@ -15,7 +15,7 @@ class Dealer(BaseDealer[Rules]):
     __slots__ = ()
 
     def play_rounds(self) -> DealerGenerator[None]:
-        rules, seat_indices = self.rules, range(self.rules.seats)
+        rules, seat_indices = self.rules, (*range(self.rules.seats),)
         while True:
             opening = yield
             if opening.new_shoe or opening.seats is not None:
@@ -44,8 +44,8 @@ class Dealer(BaseDealer[Rules]):
             first_side, banker_card_count = "", len(banker.cards)
             for index in seat_indices:
                 side, score = "", ABSENT
-                if index in bets:
-                    side, amount = bets[index].side, bets[index].amount
+                if bet := bets.get(index):
+                    side, amount = bet.side, bet.amount
                     outcome, won = rules.settle_bet(
                         side, amount, winner, banker.value, banker_card_count
                     )
@@ -54,7 +54,7 @@ class Dealer(BaseDealer[Rules]):
                 sides += (side,)
                 first_side = first_side or side
             cards_used = len(player.cards) + banker_card_count
-            sides = sides if sides[1:] else ()
+            sides = sides if rules.seats > 1 else ()
             result = Settled(
                 scores, cards_used, first_side, player, banker, winner, sides
             )
