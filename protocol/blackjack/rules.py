@@ -104,6 +104,11 @@ class Rules(rules.Rules, tag="blackjack", omit_defaults=True):
             requirements["resplit-aces"] = f"`split-hands` 3 {split_hint}"
         if self.hit_split_aces and self.split_hands < 2:
             requirements["hit-split-aces"] = f"`split-hands` 2 {split_hint}"
+        if self.natural_takes == "original":
+            if self.hole_card == "peek":
+                requirements["natural-takes"] = "`hole-card` peek-ace, no-peek or none"
+            elif self.double == "none" and self.split_hands < 2:
+                requirements["natural-takes"] = "doubling or splitting"
         return requirements
 
     def list_required_settings(self) -> list[str]:

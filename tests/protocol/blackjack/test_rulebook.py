@@ -63,3 +63,23 @@ def test_casino_setting_requires_preset_or_remaining_rules(change):
     for omitted in stated:
         with pytest.raises(InputError, match="need a preset"):
             rules(**change, **{key: stated[key] for key in stated if key != omitted})
+
+
+@pytest.mark.parametrize(
+    "options, requirement",
+    [
+        ("--rules casino", "--hole-card peek-ace, no-peek or none"),
+        ("--natural-beats-21", "doubling or splitting"),
+    ],
+)
+def test_ineffective_natural_takes_flag_is_refused(upcard, options, requirement):
+    result = upcard(f"simulate blackjack {options} --natural-takes original")
+    assert result.status == 2
+    assert f"--natural-takes requires {requirement}" in result.err
+
+
+def test_files_with_ineffective_natural_takes_still_open(upcard, write):
+    write("t.toml", 'preset = "casino"\nnatural-takes = "original"')
+    command = "simulate blackjack --rules t.toml --strategy mimic --hands 5 --json"
+    assert upcard(f"{command} --trace t").json["rules"]["natural_takes"] == "original"
+    assert upcard("trace check t").status == 0
