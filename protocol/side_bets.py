@@ -57,6 +57,12 @@ class SideBetKind:
         """The number of combinations of the values of `facts`."""
         return prod(len(self.domains[fact]) for fact in self.facts)
 
+    @property
+    def is_built_in(self) -> bool:
+        return str(getattr(self.categorize, "__module__", "")).startswith(
+            "upcard.protocol."
+        )
+
     def get_category(self, facts: Mapping[str, object]) -> str:
         category = self.categorize(*[facts[name] for name in self.facts])
         if category and category not in self.pays:
@@ -72,7 +78,10 @@ KINDS: dict[str, dict[str, SideBetKind]] = {}
 def define_side_bet(
     game: str, known_facts: FactDomains, name: str, pays: Mapping[str, object]
 ) -> Callable[[Categorizer], Categorizer]:
-    """Return a decorator that makes a function the side bet `name` of `game`."""
+    """Return a decorator that makes a function the side bet `name` of `game`.
+
+    It replaces a user's earlier definition, as when a notebook cell runs again.
+    """
     if not (isinstance(pays, Mapping) and 1 <= len(pays) <= MAX_CATEGORIES):
         raise InputError(
             f"must map 1 to {MAX_CATEGORIES} categories to their payouts, "
@@ -85,6 +94,9 @@ def define_side_bet(
                 f"{quote_value(text)} cannot name a bet or a category; use a string of "
                 f"1 to 40 characters from a-z, 0-9, + and -, other than {LOSS!r}"
             )
+    if (existing_kind := KINDS.get(game, {}).get(name)) and existing_kind.is_built_in:
+        problem = f"{name} is a built-in side bet of {game}; choose another name"
+        raise InputError(problem, "name")
 
     def register_kind(function: Categorizer) -> Categorizer:
         parameters = inspect.signature(function).parameters

@@ -13,6 +13,7 @@ from upcard.protocol.money import DOLLAR, parse_money
 from upcard.protocol.parsing import parameter_context, parse_integer
 from upcard.protocol.rules import Rules
 from upcard.protocol.side_bets import (
+    KINDS,
     MAX_SIDE_BETS,
     MAX_TRIGGER,
     SideBet,
@@ -64,7 +65,8 @@ def _load_side_bet(rules: Rules, source: AnySideBet) -> SideBet:
     if "=" in text and not os.path.exists(text):
         text, _, amount = text.rpartition("=")
         stake = parse_money(amount)
-    if not (os.path.isfile(text) or text.lower().endswith(".toml")):
+    is_path = os.path.isfile(text) or text.lower().endswith(".toml")
+    if not is_path or _normalize_name(text) in KINDS.get(rules.game, ()):
         return _create_side_bet(rules, stake, {"bet": text})
     with file_context(text):
         data = _normalize_keys(read_toml(text), FILE_KEYS)

@@ -261,3 +261,22 @@ def test_sessions_that_could_overflow_a_compiled_bankroll_use_the_actors():
 def test_default_run_with_a_side_bet_is_compiled():
     result = simulate(bac.rules("ez"), side_bets=["dragon-7"], seed=1)
     assert (result.engine, result.hands) == ("compiled", 1_000_000)
+
+
+@pytest.mark.parametrize("game, name", [(blackjack, "buster"), (bac, "tie")])
+def test_built_in_side_bet_cannot_be_redefined(game, name):
+    with pytest.raises(InputError, match=f"name: {name} is a built-in side bet"):
+        game.side_bet(name, {"win": 1})(lambda: "win")
+
+
+def test_own_side_bet_can_be_redefined_with_a_name_of_another_game():
+    for payout in 1, 3:
+        bac.side_bet("buster", {"win": payout})(lambda player: "win")
+    result = simulate(EZ, side_bets=["buster"], hands=10, seed=1)
+    assert result.side_bets[0].net_cents == 10 * 300
+
+
+def test_file_does_not_shadow_a_side_bet_of_the_same_name():
+    Path("tie").write_text('bet = "dragon-7"')
+    result = simulate(EZ, side_bets=["tie", "./tie"], hands=10, seed=1)
+    assert [each.name for each in result.side_bets] == ["tie", "dragon-7"]
