@@ -1,11 +1,11 @@
-"""Translates the Python parameter names in an `InputError` into command-line flags."""
+"""Translates the Python parameter names in an error into command-line flags."""
 
 import re
 from typing import Optional
 
 import click
 
-from upcard.protocol.errors import InputError
+from upcard.protocol.errors import AUDIT_HINT, InputError, RunError
 
 #: The flag of a parameter, in a command that has no flag of the parameter's name.
 ALTERNATIVE_FLAGS = {
@@ -43,6 +43,12 @@ def format_input_error(error: InputError, context: click.Context) -> str:
     subject = _find_flag(error.parameter, context) or error.parameter
     separator = " " if problem.startswith(NO_COLON_PREFIXES) else ": "
     return subject + separator + problem
+
+
+def format_run_error(error: RunError) -> str:
+    """Return the message of `error`, with the flag in place of `audit=False`."""
+    hint = AUDIT_HINT.replace("audit=False", ALTERNATIVE_FLAGS["audit"])
+    return str(error).replace(AUDIT_HINT, hint)
 
 
 def _find_flag(parameter: str, context: click.Context) -> Optional[str]:

@@ -7,6 +7,9 @@ from typing import Any, Optional
 
 MAX_EXCEPTION_LENGTH = 2000
 
+#: Ends the problem of a failed live audit. The command line substitutes its flag.
+AUDIT_HINT = ". If that is intended, give audit=False"
+
 
 class UpcardError(Exception):
     """The base class of all Upcard errors."""
@@ -46,8 +49,10 @@ class RunError(UpcardError):
 
     @property
     def redacted_problem(self) -> str:
-        """`problem` without a bot's output, which may repeat its secret arguments."""
-        return self.problem.partition("; its last line was ")[0]
+        """`problem` for a trace: without a bot's output, which may repeat its secret
+        arguments, or `AUDIT_HINT`, since either interface may display it.
+        """
+        return self.problem.partition("; its last line was ")[0].replace(AUDIT_HINT, "")
 
 
 class ProtocolError(RunError):

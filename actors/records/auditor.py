@@ -16,7 +16,12 @@ from upcard.actors.runtime.session import Session
 from upcard.actors.shuffling.shuffler import Shuffler
 from upcard.protocol.cards import Card, format_cards
 from upcard.protocol.conversation import ProtocolStateMachine
-from upcard.protocol.errors import ProtocolError, format_exception, join_alternatives
+from upcard.protocol.errors import (
+    AUDIT_HINT,
+    ProtocolError,
+    format_exception,
+    join_alternatives,
+)
 from upcard.protocol.messages import (
     DEALER,
     DECK,
@@ -251,10 +256,8 @@ def attach_auditor(session: Session, custom_roles: Collection[str]) -> None:
             if auditor.hands < LIVE_AUDIT_HANDS:
                 auditor.check_line(line)
         except ProtocolError as error:
-            raise ProtocolError(
-                f"deviates from the rules: {error}. If that is intended, give "
-                "--no-audit, or audit=False"
-            ) from None
+            problem = f"deviates from the rules: {error}{AUDIT_HINT}"
+            raise ProtocolError(problem) from None
 
     recorder: Any = session.interceptor
     audit = record_messages(check_line)

@@ -1,4 +1,5 @@
 """The auditor reports any altered line of any game, and accepts any failed run."""
+import inspect
 import json
 import runpy
 from pathlib import Path
@@ -191,10 +192,31 @@ class GenerousDealer(ExampleDealer):
 )
 def test_run_refuses_a_dealer_that_deviates(run):
     problem = "a gain of .2.00; these rules give a gain of .1.50.*shoe .*, round "
-    with pytest.raises(RunError, match=problem):
+    with pytest.raises(RunError, match=problem) as error:
         run(dealer=GenerousDealer, seed=1)
+    assert "give audit=False" in str(error.value) and "--" not in str(error.value)
     run(dealer=GenerousDealer, seed=1, audit=False)
     run(dealer=ExampleDealer, seed=1)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "simulate blackjack --hands 500 --trace trace",
+        "sessions blackjack --sessions 10 --bet 1",
+        "compare blackjack --strategy basic --strategy mimic --hands 500",
+    ],
+)
+def test_failed_audit_names_only_the_flag_on_the_command_line(upcard, write, command):
+    source = (EXAMPLES / "dealer.py").read_text()
+    source += f"\nExampleDealer = Dealer\n{inspect.getsource(GenerousDealer)}"
+    write("generous.py", source)
+    result = upcard(f"{command} --seed 1 --dealer generous.py:GenerousDealer")
+    assert result.status == 1 and "give --no-audit (shoe" in result.err
+    assert "audit=" not in result.err
+    if "--trace" in command:
+        last_line = Path("trace").read_text().splitlines()[-1]
+        assert "deviates from the rules" in last_line and "audit" not in last_line
 
 
 def test_no_audit_requires_a_dealer(upcard):
