@@ -252,8 +252,8 @@ class Question(Message):
 
 
 class Timeout(Message):
-    """Question `number` was not answered in time, so the Dealer takes the default
-    answer: it stands, declines, or sits the round out.
+    """Question `number` timed out, or its person quit, so the Dealer takes the
+    default answer: it stands, declines, or sits the round out.
     """
 
     number: int

@@ -13,7 +13,7 @@ from upcard.cli.human.prompts import YES_OR_NO, Page, Prompt, match_choice
 from upcard.cli.human.training import MOVE_ALIASES, Review, SeatCoach
 from upcard.cli.human.view import BlackjackView
 from upcard.protocol.blackjack.messages import Bet, Decision, Offer, Reply, Turn
-from upcard.protocol.blackjack.rules import SPLIT, STAND, Rules, halve_bet
+from upcard.protocol.blackjack.rules import SPLIT, Rules, halve_bet
 from upcard.protocol.errors import InputError, join_alternatives
 from upcard.protocol.messages import BetRequest
 from upcard.protocol.money import format_dollars
@@ -56,11 +56,13 @@ class HumanBlackjackPlayer(HumanPlayer[BlackjackView]):
                 view.show_count(question.seen)
             prompt, parse = build_choice_prompt(self.rules, question, self.bet_cents)
             choice = await self.read_value(prompt, parse, coach.build_help)
+        if not choice:
+            return await super().answer_question(question)
         if isinstance(question, Offer):
             self.send_answer(Reply(question.number, choice == "yes"))
         else:
-            self.send_answer(Decision(question.number, choice or STAND))
-        if choice and view.training.reviews_moves:
+            self.send_answer(Decision(question.number, choice))
+        if view.training.reviews_moves:
             # The first review loads the solver, which must not delay the answer.
             review = await run_in_thread(coach.review_choice, choice, self.bet_cents)
             self._show_review(review)

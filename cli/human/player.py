@@ -20,7 +20,7 @@ from upcard.cli.human.prompts import (
 from upcard.cli.human.side_bets import SideBetForm
 from upcard.cli.human.view import View
 from upcard.cli.signals import cancel_on_interrupt
-from upcard.protocol.messages import Bet, BetRequest, Leave, Message, Question
+from upcard.protocol.messages import Bet, BetRequest, Leave, Message, Question, Timeout
 from upcard.protocol.money import format_dollars
 
 T = TypeVar("T")
@@ -59,8 +59,15 @@ class HumanPlayer(BasePlayer[Any], Generic[V]):
         raise NotImplementedError
 
     async def answer_question(self, question: Any) -> None:
-        """Send a legal answer, even if the person quits."""
-        self.send_answer(question.create_default_answer())
+        """Send the default answer, because the person has quit or has no bet.
+
+        After quitting it is a `Timeout`, so that a trace does not record a decision. At
+        a shared table, only the server may send one.
+        """
+        if self.seat in self.view.quit_seats and not self.view.terms.is_shared:
+            self.send_answer(Timeout(question.number))
+        else:
+            self.send_answer(question.create_default_answer())
 
     def list_scores(self) -> list[str]:
         """Return the lines that the Player adds to its summary."""

@@ -196,7 +196,8 @@ class View(ABC):
         message, seats = line.message, self._seat_numbers
         seat = seats.get(line.sender)
         if seat and (text := self.seating.format_announcement(seat, message)):
-            self.show_notice(text, "cyan")
+            if seat not in self.quit_seats:
+                self.show_notice(text, "cyan")
         elif self.terms.is_shared:
             if isinstance(message, OpenRound):
                 self.start_round()

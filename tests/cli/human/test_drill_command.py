@@ -31,6 +31,24 @@ def test_drill_says_that_trace_has_no_mistakes(upcard):
     assert "You made no mistakes" in upcard(f"{DRILL} t.jsonl", "q").out
 
 
+@pytest.mark.parametrize(
+    "options, input_lines, expected",
+    [
+        ("--cards 2,T,3,T", ["q"], "You made no mistakes"),
+        ("--cards 2,T,3,T", [], "You made no mistakes"),
+        ("--cards T,T,6,T --surrender early", ["q"], "You made no mistakes"),
+        ("--cards 8,6,8,T,2,3", ["p", "q"], "You made no mistakes"),
+        ("--cards 2,T,3,T", ["s", "q"], "starts with 1 mistake"),
+    ],
+)
+def test_drill_omits_answers_forced_by_quitting(upcard, options, input_lines, expected):
+    command = f"play blackjack --rules casino --bet 1 {options} --trace t.jsonl"
+    result = upcard(command, *input_lines)
+    assert result.status == 0 and "Time is up" not in result.out
+    assert expected in upcard(f"{DRILL} t.jsonl", "q").out
+    assert upcard("play blackjack --resume t.jsonl", "q").status == 0
+
+
 def test_drill_starts_from_costliest_mistake_of_people_in_trace(upcard):
     # The first seat mimics the dealer, and so hits its 16 against a 5 or a 6.
     cards = "T 9 5 6 9 T 5 T  T T 6 6 3 T 5 2 5 T"
