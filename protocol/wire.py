@@ -47,12 +47,16 @@ class Hello(Message):
 
 
 class Handshake(Message):
-    """The first message. A `token` from an earlier `Welcome` reclaims that seat."""
+    """The first message. A `token` from an earlier `Welcome` reclaims that seat.
+
+    With `preview`, it takes no seat, and the response is a `Preview`.
+    """
 
     version: int
     code: str
     name: str
     token: Optional[str] = None
+    preview: bool = False
 
 
 class Resume(Message):
@@ -84,6 +88,12 @@ class Welcome(Message):
     terms: Terms
     rounds: int = 0
     last_side_bets: tuple[SideScore, ...] = ()
+
+
+class Preview(Message):
+    """The `terms` of a `Welcome`, and the only message on its connection."""
+
+    terms: Terms
 
 
 class Rejected(Message):

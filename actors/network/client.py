@@ -1,7 +1,7 @@
 """A client of a shared table: it runs one Player, and reconnects by itself."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Optional
@@ -10,9 +10,14 @@ import msgspec
 import trio
 
 from upcard.actors.actor import Inbox, run_actor
-from upcard.actors.game.player_specs import PlayerSpec
+from upcard.actors.bot.connection import BotConnection, BotStartupError
 from upcard.actors.game.registry import UnknownGameError, get_game, resolve_rules
-from upcard.actors.player import RemotePlayer, SeatAssignment, create_seated_player
+from upcard.actors.player import (
+    PlayerFactory,
+    RemotePlayer,
+    SeatAssignment,
+    create_seated_player,
+)
 from upcard.actors.runtime.config import AnyPlayer, resolve_player
 from upcard.actors.runtime.line_stream import LineReader, LineTooLongError, LineWriter
 from upcard.actors.runtime.session_tasks import FilteredInbox
@@ -49,6 +54,8 @@ SILENCE_SECONDS = 30.0
 RECONNECT_SECONDS, RETRY_SECONDS = 30.0, 0.25
 #: The seconds that a Player has to handle its last messages.
 CLOSING_SECONDS = 10.0
+#: A bot that fails within these seconds takes no seat. It sends no ready message.
+BOT_STARTUP_SECONDS = 0.5
 #: The most messages that may wait for the Player.
 MAX_BACKLOG = 10_000
 
@@ -109,30 +116,42 @@ class Client:
 
     async def connect(self) -> None:
         """Raises `ConnectionLost`, or `RunError` if the server rejects the client."""
+        first_line, *self._unread_lines = await self._send_handshake(preview=False)
+        self.welcome, self._decode = _decode_welcome(first_line)
+        self.invitation = replace(self.invitation, token=self.welcome.token)
+
+    async def _fetch_terms(self) -> Terms:
+        """Return the server's terms, without taking a seat."""
+        lines = await self._send_handshake(preview=True)
+        await self._close_stream()
+        terms: Terms = _decode_first_message(lines[0], wire.Preview).terms
+        return terms.replace()
+
+    async def _send_handshake(self, preview: bool) -> list[bytes]:
+        """Open a new connection, and return the first lines of the response."""
         invitation, lines = self.invitation, []
+        handshake = wire.Handshake(
+            wire.PROTOCOL_VERSION, invitation.code, self.name, invitation.token, preview
+        )
         await self._close_stream()
         try:
             with trio.move_on_after(SILENCE_SECONDS):
                 self._stream = stream = await self._open_stream()
                 self._reader = LineReader(stream, MAX_LINE_BYTES)
-                handshake = wire.Handshake(
-                    wire.PROTOCOL_VERSION, invitation.code, self.name, invitation.token
-                )
+                self._writer = LineWriter(stream)
                 await stream.send_all(wire.encode_envelope(handshake) + b"\n")
                 lines = await self._receive_lines()
         except (OSError, UnicodeError, trio.BrokenResourceError):
             pass
         if not lines:
             raise ConnectionLost(f"no Upcard server answers at {invitation.address}")
-        self.welcome, self._decode = _decode_welcome(lines[0])
-        self.invitation = replace(invitation, token=self.welcome.token)
-        self._writer, self._unread_lines = LineWriter(stream), lines[1:]
+        return lines
 
     async def close(self) -> None:
         """Give up the seat, unless the game is over."""
         with trio.move_on_after(1) as scope:
             scope.shield = True
-            if self._stream and not self._ending and hasattr(self, "_writer"):
+            if self._stream and not self._ending and hasattr(self, "welcome"):
                 self._writer = LineWriter(self._stream)
                 self.send_message(wire.Quit())
                 self._writer.close()
@@ -150,21 +169,35 @@ class Client:
         address = f"{self.welcome.table}/{self.welcome.seat}"
         self._writer.send_line(wire.encode_envelope(message, address))
 
-    async def play(self, spec: PlayerSpec) -> ClientResult:
-        """Play until the server ends the game. Raises `RunError` on a failure."""
+    async def play(self, player: AnyPlayer) -> ClientResult:
+        """Take a seat for `player`, once it has been created, until the game ends.
+
+        Raises `InputError` if `player` cannot play the rules, or `RunError`.
+        """
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(self._close_stream)
+            terms = await self._fetch_terms()
+            spec = resolve_player(player, terms.rules)
+            spec = spec.create_seat(terms.rules, terms.min_bet, None).player
+            factory = await stack.enter_async_context(spec.open_factory(terms.rules))
+            await _validate_factory(factory, terms)
+            stack.push_async_callback(self.close)
+            await self.connect()
+            result = await self._play_seat(factory)
+        return result
+
+    async def _play_seat(self, factory: PlayerFactory) -> ClientResult:
         outbox, inbox = trio.open_memory_channel[Message](MAX_BACKLOG)
 
         def deliver_to_player(message: Message) -> None:
             if not isinstance(message, (wire.Event, wire.Welcome, Disconnected)):
                 outbox.send_nowait(message)
 
-        async with spec.open_factory(self.terms.rules) as factory:
-            async with open_nursery() as self._nursery:
-                self._nursery.start_soon(self._run_player, factory, inbox)
-                result = await self.receive_messages(deliver_to_player)
-                outbox.close()
-                deadline = trio.current_time() + CLOSING_SECONDS
-                self._nursery.cancel_scope.deadline = deadline
+        async with open_nursery() as self._nursery:
+            self._nursery.start_soon(self._run_player, factory, inbox)
+            result = await self.receive_messages(deliver_to_player)
+            outbox.close()
+            self._nursery.cancel_scope.deadline = trio.current_time() + CLOSING_SECONDS
         return result
 
     async def receive_messages(self, deliver: Send) -> ClientResult:
@@ -182,7 +215,7 @@ class Client:
             raise ProtocolError("the server closed the game without its standings")
         return ClientResult(self._ending, self._standings.own, self._standings.leaders)
 
-    async def _run_player(self, factory: Any, inbox: Inbox) -> None:
+    async def _run_player(self, factory: PlayerFactory, inbox: Inbox) -> None:
         player: Any = None
         # The seed is only for the Player's own `random`.
         terms = self.terms.replace(seed=resolve_seed(None))
@@ -297,6 +330,20 @@ class Client:
         self._open_number = self._answer = None
 
 
+async def _validate_factory(factory: PlayerFactory, terms: Terms) -> None:
+    """Raise `RunError` if a constructor fails, or a bot exits as it starts."""
+    if isinstance(factory, BotConnection):
+        await trio.sleep(BOT_STARTUP_SECONDS)
+        if factory.problem:
+            raise BotStartupError(f"the bot {factory.problem}")
+    try:
+        create_seated_player(factory, SeatAssignment(terms, 1, 1, lambda _: None))
+    except BrokenPipeError:
+        raise
+    except (Exception, SystemExit) as error:
+        await _raise_crash(None, error)
+
+
 async def _raise_crash(player: object, error: BaseException) -> None:
     raise RunError(f"the player {format_crash(player, error)}") from error
 
@@ -317,18 +364,26 @@ def report_invalid_messages() -> Iterator[None]:
         raise ProtocolError(problem) from None
 
 
-def _decode_welcome(line: bytes) -> tuple[wire.Welcome, Callable[[bytes], Any]]:
-    """Return the validated first message, and the decoder for those after it."""
+def _decode_first_message(line: bytes, message_type: type[Message]) -> Any:
+    """Return a `Welcome` or a `Preview`, after validating its `terms`."""
     with report_invalid_messages():
         fields = msgspec.json.decode(line)["message"]
         if fields["type"] == "Rejected":
             raise _create_rejection_error(wire.Rejected(str(fields["reason"])))
         game = get_game(fields["terms"]["rules"]["game"])
         terms_type = narrow_field(Terms, "rules", game.rulebook.rules_type)
-        welcome_type = narrow_field(wire.Welcome, "terms", terms_type)
-        welcome = wire.create_envelope_decoder([welcome_type]).decode(line).message
-        seat_count = resolve_rules(welcome.terms.rules).seats
-        welcome.terms.validate()
+        message_type = narrow_field(message_type, "terms", terms_type)
+        message = wire.create_envelope_decoder([message_type]).decode(line).message
+        resolve_rules(message.terms.rules)
+        message.terms.validate()
+    return message
+
+
+def _decode_welcome(line: bytes) -> tuple[wire.Welcome, Callable[[bytes], Any]]:
+    """Return the validated first message, and the decoder for those after it."""
+    welcome = _decode_first_message(line, wire.Welcome)
+    game, seat_count = get_game(welcome.terms.rules.game), welcome.terms.rules.seats
+    with report_invalid_messages():
         for name in [welcome.name, *welcome.names]:
             wire.validate_name("empty" if name is None else name)
         if not (
@@ -346,20 +401,6 @@ def _decode_welcome(line: bytes) -> tuple[wire.Welcome, Callable[[bytes], Any]]:
     return welcome, wire.create_envelope_decoder(types).decode
 
 
-@asynccontextmanager
-async def open_client(
-    invitation: str, name: str, open_stream: Optional[StreamOpener] = None
-) -> AsyncIterator[Client]:
-    """Take a seat, and give it up at the end of the block."""
-    require_trio()
-    client = Client(wire.Invitation.parse(invitation), name, open_stream)
-    try:
-        await client.connect()
-        yield client
-    finally:
-        await client.close()
-
-
 async def join_async(
     invitation: str, player: AnyPlayer = None, *, name: str
 ) -> ClientResult:
@@ -367,12 +408,8 @@ async def join_async(
 
     `player` is a strategy, its name, a Player class or a `Bot`, and runs here.
     """
-    async with open_client(invitation, name) as client:
-        terms = client.terms
-        spec = resolve_player(player, terms.rules)
-        return await client.play(
-            spec.create_seat(terms.rules, terms.min_bet, None).player
-        )
+    require_trio()
+    return await Client(wire.Invitation.parse(invitation), name).play(player)
 
 
 join = make_blocking(join_async)

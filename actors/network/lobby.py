@@ -4,7 +4,7 @@ import hmac
 import math
 import secrets
 from collections.abc import Callable
-from typing import Any, Optional
+from typing import Optional
 
 import trio
 
@@ -41,7 +41,9 @@ class Lobby:
     """`open_table` returns a new table, or None if there may be no more."""
 
     def __init__(self, terms: Terms, open_table: Callable[[], Optional[SharedTable]]):
-        self.terms, self._open_table = terms, open_table
+        #: Clients receive these, so they have no seed or cards.
+        self.terms = terms.replace(seed=0, cards=())
+        self._open_table = open_table
         self.code = secrets.token_hex(10)
         self.tables: list[SharedTable] = []
         #: Everyone who has played, including house players, by case-folded name.
@@ -68,7 +70,7 @@ class Lobby:
         return member
 
     def _remove_member(self, member: Member) -> None:
-        """Free the name of a client that never played, as when its chart is invalid."""
+        """Free the name of a client that never played, as when its Player crashed."""
         del self.members[member.name.casefold()], self.members_by_token[member.token]
         self.leaders = ()
 
@@ -110,10 +112,13 @@ class Lobby:
         reader, member = LineReader(stream, MAX_CLIENT_LINE_BYTES), None
         reason = None
         try:
-            lines = await self._receive_handshake(reader)
-            if lines:
-                member = self._admit_client(self._decode(lines.pop(0)).message, writer)
-                await self._read_messages(member, reader, writer, lines)
+            if lines := await self._receive_handshake(reader):
+                handshake = self._decode_handshake(lines.pop(0))
+                if handshake.preview:
+                    writer.send_line(wire.encode_envelope(wire.Preview(self.terms)))
+                else:
+                    member = self._admit_client(handshake, writer)
+                    await self._read_messages(member, reader, writer, lines)
         except ConnectionRejected as error:
             reason = str(error)
         except LineTooLongError:
@@ -142,7 +147,8 @@ class Lobby:
             f"and {MAX_PENDING_HANDSHAKES} later connections"
         )
 
-    def _admit_client(self, handshake: Any, writer: LineWriter) -> Member:
+    def _decode_handshake(self, line: bytes) -> wire.Handshake:
+        handshake = self._decode(line).message
         if not isinstance(handshake, wire.Handshake):
             raise ConnectionRejected("the first message must be a Handshake")
         if not hmac.compare_digest(handshake.code.encode(), self.code.encode()):
@@ -151,6 +157,9 @@ class Lobby:
             raise ConnectionRejected(
                 f"the server speaks version {wire.PROTOCOL_VERSION}"
             )
+        return handshake
+
+    def _admit_client(self, handshake: wire.Handshake, writer: LineWriter) -> Member:
         member = self.members_by_token.get(handshake.token or "")
         if handshake.token is not None and member is None:
             raise ConnectionRejected("the reconnect token is wrong")
@@ -195,7 +204,7 @@ class Lobby:
                 member.funds,
                 table.turn_timeout,
                 tuple(each and each.name for each in members),
-                self.terms.replace(seed=0, cards=()),
+                self.terms,
                 member.scores.total(),
                 member.last_side_bets,
             )

@@ -73,7 +73,6 @@ def join_table(
         program = load_actor_class(player, BasePlayer, "player")
     elif bot is not None:
         program = Bot(bot, bot_timeout)
-        program.parse_arguments()  # before it takes a seat
     with terminal.redirect_user_output():
         result = join(invitation, program, name=name)
     if json:

@@ -16,9 +16,8 @@ import trio.testing
 from upcard.actors import bac, blackjack
 from upcard.actors.bot import Bot
 from upcard.actors.network import lobby, serve_async
-from upcard.actors.network.client import open_client
+from upcard.actors.network.client import Client
 from upcard.actors.records.tools import check_trace
-from upcard.actors.runtime.config import resolve_player
 from upcard.protocol.errors import InputError, ProtocolError, RunError
 from upcard.protocol.wire import Invitation
 
@@ -57,9 +56,7 @@ class Harness:
         return client
 
     async def play(self, player=None, name="Bob"):
-        invitation = str(self.server.invitation)
-        async with open_client(invitation, name, self.open_stream) as client:
-            return await client.play(resolve_player(player, client.terms.rules))
+        return await Client(self.server.invitation, name, self.open_stream).play(player)
 
     async def stop(self):
         self.server.stop()
@@ -258,6 +255,40 @@ async def test_client_that_never_plays_leaves_no_standing_and_ends_no_game(
     assert rounds == dict.fromkeys(["Ann", "Bob"][:min_players], 5)
 
 
+class UnconstructiblePlayer(blackjack.Player):
+    def __init__(self):
+        raise KeyError(self.rules.decks)
+
+
+@pytest.mark.parametrize(
+    "player, problem",
+    [
+        ("missing.csv", "missing.csv"),
+        ("banker", "is not a built-in strategy"),
+        (bac.Player, "does not play blackjack"),
+        (UnconstructiblePlayer, "the player crashed.*KeyError: 1"),
+        (lambda: None, "must be a Player"),
+        (Bot("missing-program"), "cannot find a program"),
+        (Bot("false"), "the bot exited with status 1"),
+    ],
+)
+async def test_player_that_cannot_be_created_takes_no_seat(player, problem):
+    async with open_server(min_players=2, seats=1) as harness:
+        await harness.connect("Ann")
+        with pytest.raises((InputError, RunError), match=problem):
+            await harness.play(player)
+        assert len(harness.server.lobby.tables) == 1 and not harness.server.has_started
+
+
+async def test_preview_has_the_public_terms_and_takes_no_seat(autojump_clock):
+    async with open_server(cards="T 9 7 T") as harness:
+        client = await harness.connect(preview=True)
+        assert await client.receive() is None and not harness.server.lobby.members
+        terms = (await harness.connect()).welcome["terms"]
+    assert client.welcome == {"type": "Preview", "terms": terms}
+    assert not (terms["seed"] or terms.get("cards"))
+
+
 async def test_bets_are_requested_at_once_and_a_timeout_stands(autojump_clock):
     async with open_server(min_players=2, cards="T 9 7 T 9 T") as harness:
         first, second = await harness.connect("A"), await harness.connect("B")
@@ -318,6 +349,7 @@ async def test_client_that_never_reads_is_disconnected(autojump_clock, monkeypat
     "fields, reason",
     [
         ({"code": "wrong"}, "access code is wrong"),
+        ({"code": "wrong", "preview": True}, "access code is wrong"),
         ({"code": "é"}, "access code is wrong"),
         ({"token": "guess"}, "token is wrong"),
         ({"version": 2}, "version 1"),
@@ -490,16 +522,19 @@ async def test_invalid_argument_is_refused(options, parameter):
 async def test_client_distrusts_the_server(autojump_clock, corrupt, problem):
     async with open_server() as harness:
         welcome = (await harness.connect()).welcome
-    line = json.dumps({"address": "", "message": welcome}, separators=",:") + "\n"
+    preview_line, welcome_line = (
+        json.dumps({"address": "", "message": each}, separators=",:").encode() + b"\n"
+        for each in (welcome | {"type": "Preview"}, welcome)
+    )
+    responses = [preview_line, corrupt(welcome_line)]
 
     async def open_stream():
         stream, server_stream = trio.testing.memory_stream_pair()
-        await server_stream.send_all(corrupt(line.encode()))
+        await server_stream.send_all(responses.pop(0))
         return stream
 
     with pytest.raises((ProtocolError, RunError), match=problem):
-        async with open_client("127.0.0.1:1/code", "Ann", open_stream) as client:
-            await client.play(resolve_player(None, CASINO))
+        await Client(Invitation("127.0.0.1", 1, "code"), "Ann", open_stream).play(None)
 
 
 @pytest.mark.parametrize(
