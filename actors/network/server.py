@@ -134,7 +134,7 @@ class Server:
                 self.has_started = len(clients) >= self.min_players
             for table in self.lobby.tables:
                 if self.has_started and not table.has_started:
-                    table.has_started = True
+                    table.start_dealing()
                     self._nursery.start_soon(self._run_table, table)
 
     def _is_over(self) -> bool:

@@ -55,6 +55,8 @@ class ClientSeat(Supervisor):
         self.member: Optional[Member] = None
         self.is_joined = self._is_closed = False
         self._timeout_count = self._refusal_count = 0
+        #: A new member's funds, until a `Join` has reported them to the Table.
+        self._new_funds: Optional[int] = None
         #: The last question that timed out, until its late answer arrives.
         self._expired_question: Optional[Question] = None
 
@@ -70,19 +72,33 @@ class ClientSeat(Supervisor):
         if self.member:
             self.member.seat = None
         self.member, member.seat, self._expired_question = member, self, None
-        self.join_table(member.funds)
+        self._new_funds = member.funds
+        self.join_table()
 
-    def join_table(self, funds: Optional[int] = None) -> None:
+    def join_table(self) -> None:
         if self.member and not (
             self.is_joined or self._is_closed or self.table.is_closed
         ):
             self.is_joined, self._timeout_count = True, 0
-            self.send_to_table(Join(self.member.name, funds))
+            if self.table.has_started:
+                self.send_join()
+            else:
+                self.table.announce_change(
+                    self, Join(self.member.name, self._new_funds)
+                )
+
+    def send_join(self) -> None:
+        assert self.member
+        funds, self._new_funds = self._new_funds, None
+        self.send_to_table(Join(self.member.name, funds))
 
     def leave_table(self, reason: str) -> None:
         if self.is_joined and not self.table.is_closed:
             self.is_joined = False
-            self.send_to_table(Depart(reason))
+            if self.table.has_started:
+                self.send_to_table(Depart(reason))
+            else:
+                self.table.announce_change(self, Depart(reason))
         self.update_deadline()
 
     def close_seat(self) -> None:
@@ -196,6 +212,23 @@ class SharedTable:
             map(self._has_mail, self.tasks.inboxes)
         )
 
+    def announce_change(self, seat: ClientSeat, change: Message) -> None:
+        """Send a `Join` or `Depart` that precedes `start_dealing` to the clients only.
+
+        The Table does not receive yet, so its inbox would grow with each connection.
+        """
+        table, role = self.session.table, get_player_role(seat.seat)
+        self._send_event(
+            Line(self.number, table.shoe, table.round, role, TABLE, change)
+        )
+
+    def start_dealing(self) -> None:
+        """Queue a `Join` for each connected client. The caller then runs `tasks`."""
+        for seat in self.client_seats:
+            if seat.is_joined:
+                seat.send_join()
+        self.has_started = True
+
     def is_dealt_in(self, seat: int) -> bool:
         return seat - 1 in (self.session.table.occupied or ())
 
@@ -242,15 +275,18 @@ class SharedTable:
                 if member and score != ABSENT:
                     member.record_score(score)
         self._on_line(line, self.members)
-        if is_public(line) and self._is_event(line):
+        if self.has_started and is_public(line) and self._is_event(line):
             if isinstance(message, (Settled, Left)):
                 self._round_events.clear()
             elif not isinstance(message, (Join, Depart)):
                 self._round_events.append((line, trio.current_time()))
-            data = encode_envelope(self._create_event(line, trio.current_time()))
-            for seat in self.client_seats:
-                if seat.member and seat.member.writer:
-                    seat.member.writer.send_line(data)
+            self._send_event(line)
+
+    def _send_event(self, line: Line) -> None:
+        data = encode_envelope(self._create_event(line, trio.current_time()))
+        for seat in self.client_seats:
+            if seat.member and seat.member.writer:
+                seat.member.writer.send_line(data)
 
     def _is_event(self, line: Line) -> bool:
         """Return whether every client is sent the public `line`."""

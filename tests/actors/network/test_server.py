@@ -289,6 +289,27 @@ async def test_preview_has_the_public_terms_and_takes_no_seat(autojump_clock):
     assert not (terms["seed"] or terms.get("cards"))
 
 
+async def test_connections_before_the_start_queue_no_messages(autojump_clock):
+    async with open_server(min_players=3, bankroll=700) as harness:
+        observer, dropped = await harness.connect("A"), await harness.connect("B")
+        await dropped.stream.aclose()
+        for _ in range(20):
+            await trio.sleep(0.1)
+            await (await harness.connect("Quitter")).send("Quit")
+        await trio.sleep(1)
+        assert '"Join"' not in Path("trace").read_text()
+        for name in "CD":
+            await harness.connect(name)
+        await observer.expect("BetRequest")
+        events = [
+            each["line"]["message"] for each in observer.received if "line" in each
+        ]
+        names = [each["name"] for each in events if each["type"] == "Join"]
+        assert names == ["A", "B", *["Quitter"] * 20, "C", "D"]
+        reconnected = await harness.connect("B", token=dropped.welcome["token"])
+        assert (await reconnected.expect("BetRequest"))["funds"] == 700
+
+
 async def test_bets_are_requested_at_once_and_a_timeout_stands(autojump_clock):
     async with open_server(min_players=2, cards="T 9 7 T 9 T") as harness:
         first, second = await harness.connect("A"), await harness.connect("B")
