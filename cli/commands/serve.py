@@ -1,6 +1,8 @@
 """`upcard serve`: runs shared tables for people and programs on other terminals."""
 
+import logging
 from contextlib import ExitStack, suppress
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from upcard.actors.game.definition import Game
@@ -99,6 +101,8 @@ def serve_tables(
     timeout = validate_timeout("turn_timeout", keywords["turn_timeout"])
     players = [load_seat(each, game, rules, timeout) for each in seat_values]
     _raise_open_file_limit()
+    # trio logs a traceback for each retry of `accept`, ten times a second.
+    logging.getLogger("trio.serve_listeners").addFilter(lambda _: _warn_of_file_limit())
     with terminal.redirect_user_output():
         result = trio.run(_run_server, rules, keywords | {"house_players": players})
     if json:
@@ -117,6 +121,16 @@ def _raise_open_file_limit() -> None:
         soft_limit, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
         limit = 10_000 if hard_limit < 0 else min(10_000, hard_limit)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft_limit, limit), hard_limit))
+
+
+@cache
+def _warn_of_file_limit() -> bool:
+    """Print the warning once. Returns False, which discards a log record."""
+    terminal.print_status(
+        "Warning: out of file descriptors or memory, so new connections wait until "
+        "others close. Raise the hard limit of ulimit -n."
+    )
+    return False
 
 
 async def _run_server(rules: Rules, keywords: Keywords) -> "ServerResult":

@@ -2,9 +2,14 @@
 import json
 import shutil
 import signal
+import socket
 import subprocess
+import sys
+import time
+from contextlib import ExitStack
 from pathlib import Path
 
+import psutil
 import pytest
 from child_processes import wait_until
 
@@ -89,3 +94,17 @@ def test_client_reports_a_wrong_code_a_crash_and_a_missing_server(start, upcard,
     assert read_players(server, 130) == {}  # Ann never answered
     assert "no Upcard server" in upcard(f"join {invitation} --strategy tie").err
     assert upcard("join example --strategy tie").status == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs prlimit")
+def test_server_without_file_descriptors_warns_once_and_recovers(start, upcard):
+    server, invitation = start_server(start, "bac --hands 3")
+    server.rlimit(psutil.RLIMIT_NOFILE, (40, 40))
+    address = "127.0.0.1", int(invitation.split(":")[2].split("/")[0])
+    with ExitStack() as stack:
+        for _ in range(50):
+            stack.enter_context(socket.create_connection(address))
+        assert "out of file descriptors" in server.stderr.readline()
+        time.sleep(0.3)  # the server retries every 0.1 s
+    assert upcard(f"join {invitation} --strategy tie --name Ann").status == 0
+    assert read_players(server, 0)["Ann"]["rounds"] == 3
