@@ -48,7 +48,7 @@ class BaseDeck(Actor):
     random: Random
 
     def __init_subclass__(cls) -> None:
-        adapt_constructor(cls)
+        adapt_constructor(cls, "_shuffler")
 
     def __init__(
         self,

@@ -36,7 +36,7 @@ class CustomDealer(BaseDealer[RulesT]):
         cls._hidden_names += (*list_hidden_names(cls),)
         if "play_rounds" in cls._hidden_names:  # `play` would never be called
             raise TypeError("play_rounds() is already in use; choose another name")
-        adapt_constructor(cls, CustomDealer._reject_misuse)
+        adapt_constructor(cls, "_generators", CustomDealer._reject_misuse)
         track_generator_methods(cls)
         methods = dict(inspect.getmembers(cls, inspect.isfunction))
         # The runtime finds `run` on the class, so an attribute cannot hide it.

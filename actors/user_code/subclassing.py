@@ -1,24 +1,46 @@
-"""Lets a user's Dealer or Deck have a constructor that takes no arguments."""
+"""Ensures that a user's Dealer or Deck runs the constructor that it inherits."""
 
 import inspect
 from collections.abc import Callable
 from typing import Any, Optional
 
+from upcard.actors.user_code.crash_reports import format_crash
+from upcard.protocol.errors import ProtocolError
 
-def adapt_constructor(cls: Any, check: Optional[Callable[[Any], None]] = None) -> None:
+UNINITIALIZED_PROBLEM = (
+    "did not call super().__init__(*args) in __init__; call it first, or define "
+    "__init__(self), which needs no such call"
+)
+
+
+def adapt_constructor(
+    cls: Any, attribute_name: str, check: Optional[Callable[[Any], None]] = None
+) -> None:
     """If `cls` defines `__init__(self)`, run the inherited constructor before it.
 
-    `check` is called with the instance after both.
+    Any other `__init__` must call the inherited one, which sets `attribute_name`, or
+    it raises `ProtocolError`. `check` is called with the finished instance.
     """
     constructor: Any = vars(cls).get("__init__")
-    if constructor is None or len(inspect.signature(constructor).parameters) != 1:
+    if constructor is None:
         return
+    takes_only_self = len(inspect.signature(constructor).parameters) == 1
 
-    def initialize(self: Any, *arguments: Any) -> None:
-        if arguments:
+    def initialize(self: Any, *arguments: Any, **options: Any) -> None:
+        if takes_only_self and arguments:
             super(cls, self).__init__(*arguments)
-        constructor(self)
-        if check and arguments:
-            check(self)
+        try:
+            constructor(self, *(() if takes_only_self else arguments), **options)
+        except (AttributeError, TypeError) as error:
+            if hasattr(self, attribute_name):
+                raise
+            crash = format_crash(self, error)
+            raise ProtocolError(f"{crash}; it {UNINITIALIZED_PROBLEM}") from error
+        # A subclass's constructor may call the inherited one after this one.
+        if arguments and type(self).__init__ is initialize:
+            if not hasattr(self, attribute_name):
+                raise ProtocolError(UNINITIALIZED_PROBLEM)
+            if check:
+                check(self)
 
     cls.__init__ = initialize
