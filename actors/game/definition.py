@@ -44,7 +44,7 @@ class HiddenCard:
 
 @dataclass(frozen=True)
 class Scenario:
-    """A conformance test: one round with stacked `cards`, or else whole shoes."""
+    """A conformance test: a deal of stacked `cards`, or else whole shoes."""
 
     name: str
     rules: Rules

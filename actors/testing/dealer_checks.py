@@ -1,6 +1,6 @@
 """Plays generated deals with a Dealer under audit, and shrinks those that fail."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
@@ -11,6 +11,7 @@ import trio.testing
 
 from upcard.actors.actor import is_asynchronous
 from upcard.actors.game.dealer_support import (
+    DEALING,
     ODD_BETS,
     RuleError,
     RuleViolation,
@@ -46,6 +47,10 @@ MAX_HANDS_PER_RULE = 2000
 
 #: A rule is not graded if other mistakes spoil more than this share of its rounds.
 MAX_SPOILED_SHARE = 0.75
+
+#: A rule fails if crashes stop more than this share of its rounds. Random cards bring
+#: a few of any rule's rounds to a crash that belongs to another rule.
+MAX_CRASHED_SHARE = 0.05
 
 #: The check for crashes, and for wrong messages that the game gives no rule for.
 PROTOCOL_CHECK = "protocol"
@@ -111,6 +116,13 @@ class CaseResult:
     def is_valid_play(self) -> bool:
         """Return whether the cards and the course of every round were right."""
         return all(each.violation.is_isolated for each in self.failures)
+
+    def has_crashed(self) -> bool:
+        """Return whether a crash, a deadlock or endless drawing stopped the case."""
+        return any(
+            each.violation.rule == PROTOCOL_CHECK or each.lines[-1].sender == DECK
+            for each in self.failures
+        )
 
     def find_failure(self, kind: object) -> Optional[Failure]:
         return next((each for each in self.failures if each.kind == kind), None)
@@ -250,28 +262,47 @@ class DealerSearch:
         self.results: dict[tuple[str, frozenset[str]], CaseResult] = {}
         self.round_counts: Counter[str] = Counter()
         self.spoiled_counts: Counter[str] = Counter()
+        #: By rule, the results of its rounds that crashed.
+        self.crashes: dict[str, list[CaseResult]] = defaultdict(list)
         for index, rules in enumerate(rule_sets):
             is_sample = index > 0 and classes.game.dealer_support is not None
             self._play_scripted_rounds(rules, is_sample)
             for case in _generate_random_cases(rules, is_sample, self.random):
-                self._play_case(case, self.random)
+                result = self._play_case(case, self.random)
+                if result.has_crashed() and not self.crashes:  # no scripted round has
+                    self.crashes[DEALING].append(result)
 
     def is_graded(self, name: str) -> bool:
         """Return whether enough rounds got far enough to test the rule `name`."""
         return self.spoiled_counts[name] <= MAX_SPOILED_SHARE * self.round_counts[name]
 
+    def list_crashes(self, name: str) -> list[CaseResult]:
+        """Return the crashes that fail the rule `name`. However rare crashes are, they
+        fail the rule that loses the largest share of its rounds to them.
+        """
+        shares = {
+            rule: len(results) / max(self.round_counts[rule], 1)
+            for rule, results in self.crashes.items()
+        }
+        is_failed = name in shares and (
+            shares[name] > MAX_CRASHED_SHARE or shares[name] == max(shares.values())
+        )
+        return self.crashes[name] if is_failed else []
+
     def find_shortest_failure(self, name: str) -> Optional[tuple[Case, Failure]]:
-        """Return a failure of the check `name` that no more general one explains."""
-        kinds = [
-            (rule, features)
-            for rule, features in self.results
+        """Return a failure of the check `name` that no more general one explains, or
+        else a crash that fails it.
+        """
+        candidates = [
+            ((rule, features), result)
+            for (rule, features), result in self.results.items()
             if name == (rule if rule in self.check_names else PROTOCOL_CHECK)
             and not any(other and other < features for _, other in self.results)
-        ]
-        if not kinds:
+        ] or [(each.failures[-1].kind, each) for each in self.list_crashes(name)]
+        if not candidates:
             return None
-        kind = min(kinds, key=lambda each: self.results[each].get_size())
-        result = _remove_other_rounds(self.classes, self.results[kind], kind)
+        kind, result = min(candidates, key=lambda each: each[1].get_size())
+        result = _remove_other_rounds(self.classes, result, kind)
         if len(result.cards) <= MAX_SHRUNK_CARDS:
             result = _shrink_failure(self.classes, result, kind)
         failure = result.find_failure(kind)
@@ -302,9 +333,11 @@ class DealerSearch:
                 rounds = self.random.sample(rounds, limit)
             for scripted in rounds:
                 if case := build_case(rules, scripted, self.random):
+                    result = self._play_case(case)
                     self.round_counts[name] += 1
-                    if not self._play_case(case).is_valid_play():
-                        self.spoiled_counts[name] += 1
+                    self.spoiled_counts[name] += not result.is_valid_play()
+                    if result.has_crashed():
+                        self.crashes[name].append(result)
 
 
 def _remove_other_rounds(

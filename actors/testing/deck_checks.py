@@ -14,7 +14,15 @@ from upcard.actors.testing.rehearsal import rehearse
 from upcard.actors.user_code.crash_reports import format_crash
 from upcard.protocol.cards import FULL_DECK, Card, format_cards
 from upcard.protocol.errors import RunError
-from upcard.protocol.messages import DEALER, DECK, TABLE, Deal, Shuffle, list_cards
+from upcard.protocol.messages import (
+    DEALER,
+    DECK,
+    TABLE,
+    Deal,
+    Draw,
+    Shuffle,
+    list_cards,
+)
 from upcard.protocol.rules import Rules
 from upcard.protocol.terms import Terms
 from upcard.protocol.trace import Line
@@ -40,18 +48,21 @@ def deal_shoes(
 ) -> Iterator[tuple[Card, ...]]:
     """Yield all cards of each of `shoes`, as one instance of the Deck deals them.
 
-    Raises `RunError`, with the shoe's messages, for a crash or a wrong set of cards.
+    Each shoe takes every request that a round does. Raises `RunError`, with the shoe's
+    messages, for a crash, a missing reply or a wrong set of cards.
     """
     deck = Solo(DECK, Terms(rules, seed), deck=classes.deck_class)
-    expected, deal = FULL_DECK * rules.decks, Deal(rules.shoe_size)
+    expected = FULL_DECK * rules.decks
+    requests = [(DEALER, Deal(rules.shoe_size - 1)), (DEALER, Draw())]
     for index, shoe in enumerate(shoes):
         lines: list[Line] = []
         try:
-            for sender, message in [(TABLE, Shuffle(shoe)), (DEALER, deal)]:
+            for sender, message in [(TABLE, Shuffle(shoe)), *requests]:
                 lines.append(Line(1, shoe, 1, sender, DECK, message))
-                replies = deck.tell(message)
+                if not (replies := deck.tell(message)):
+                    raise RunError(f"did not reply to {type(message).__name__}")
                 lines += [Line(1, shoe, 1, DECK, *sent) for sent in replies]
-            cards = sum((tuple(list_cards(sent.message)) for sent in replies), ())
+            cards = sum((tuple(list_cards(line.message)) for line in lines), ())
             # `BaseDeck` compares every shoe, unless its handlers are overridden.
             if index < MIN_SHOE_COUNT or len(cards) != len(expected):
                 if problem := find_card_difference(cards, expected):

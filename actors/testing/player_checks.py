@@ -17,6 +17,9 @@ from upcard.protocol.trace import Line
 #: The terms of a run, and its number of shoes.
 Run = tuple[Terms, int]
 
+#: A rare deal may ask for no move, so the Player must also finish the next round.
+RARE_DEAL_ROUND_COUNT = 2
+
 
 def check_answers(player: Any, runs: Sequence[Run]) -> None:
     """Raise `RunError` unless `player` answers legally the first time in all `runs`."""
@@ -78,11 +81,12 @@ def list_situations(game: Game[Any], rules: Optional[Rules]) -> dict[str, list[R
         situations["a shoe that runs out in mid-round"] = [(fully_dealt, 20)]
     for scenario in game.scenarios:
         if not rules:
-            rounds = 1 if scenario.cards else None
+            rounds = RARE_DEAL_ROUND_COUNT if scenario.cards else None
             terms = stacked(scenario.rules, scenario.cards, rounds=rounds)
             situations[scenario.name] = [(terms, scenario.shoe_count)]
         elif scenario.cards:
             with suppress(InputError):  # the shoe of `rules` lacks these cards
-                run = stacked(rules, scenario.cards), scenario.shoe_count
+                terms = stacked(rules, scenario.cards, rounds=RARE_DEAL_ROUND_COUNT)
+                run = terms, scenario.shoe_count
                 situations.setdefault("rare deals", []).append(run)
     return situations

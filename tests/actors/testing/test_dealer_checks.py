@@ -336,8 +336,59 @@ def test_crash_has_a_traceback_and_earns_no_credit_for_the_rules():
     crash = findings.pop("protocol")
     assert "cards[4])\nIndexError" in crash.traceback
     assert any(isinstance(line.message, OpenRound) for line in crash.lines)
-    graded = [name for name, finding in findings.items() if not finding.skipped]
-    assert graded == ["loading", "own work"]
+    problems = [finding.problem for finding in findings.values()]
+    assert problems == [None, None] + [crash.problem] * 5  # but loading and own work
+
+
+def insert_statement(before, statement):
+    """Return a mutation that runs `statement` first, with the same indentation."""
+    indentation = before[: len(before) - len(before.lstrip())]
+    return before, f"{indentation}{statement}\n{before}"
+
+
+HIT_LINE = "                unfinished.insert(0, "
+SETTLE_LINE = "        self.settle("
+RULES_WITH_HITS = ["hand totals", "player's turn", "naturals", "payouts"]
+
+
+@pytest.mark.parametrize(
+    "mutation, expected_failures",
+    [
+        (insert_statement(HIT_LINE, "1 / 0"), ["protocol", *RULES_WITH_HITS]),
+        (insert_statement(HIT_LINE, "yield"), ["protocol", *RULES_WITH_HITS]),
+        (
+            insert_statement(HIT_LINE, "while True: yield from self.draw()"),
+            ["dealing", *RULES_WITH_HITS],
+        ),
+        (
+            insert_statement(SETTLE_LINE, "assert len(self.hand.cards) < 5"),
+            ["protocol", "dealer draws"],
+        ),
+        (
+            insert_statement(SETTLE_LINE, "assert seat.outcome != 'natural'"),
+            ["protocol", "naturals"],
+        ),
+        (
+            insert_statement(
+                SETTLE_LINE, "self.n = self.m if hasattr(self, 'n') else 0"
+            ),
+            ["protocol", "dealing"],
+        ),
+    ],
+    ids=[
+        "crash on every hit",
+        "deadlock on every hit",
+        "endless drawing on every hit",
+        "crash on a long dealer hand",
+        "crash on a natural",
+        "crash in every second round",
+    ],
+)
+def test_unfinished_rounds_fail_their_rules(mutation, expected_failures):
+    findings = examine_dealer(load_mutant(blackjack.GAME, *mutation), blackjack.GAME)
+    failures = [each for each in findings if each.problem or each.skipped]
+    assert [each.scene for each in failures] == expected_failures
+    assert all(each.case for each in failures)
 
 
 @pytest.mark.parametrize("dealer", [bac.Dealer, type("Copy", (bac.Dealer,), {})])

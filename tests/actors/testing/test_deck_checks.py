@@ -8,7 +8,7 @@ from shuffles import BIASED_SHUFFLES, create_deck_class, shuffle_up
 from upcard.actors import blackjack
 from upcard.actors.deck import BaseDeck
 from upcard.actors.runtime.actor_classes import create_actor_classes
-from upcard.actors.testing import check_deck, deck_checks
+from upcard.actors.testing import check_deck, deck_checks, examine_deck
 from upcard.actors.testing.shuffle_bias import find_strongest_evidence
 
 CLASSROOM_RULES = blackjack.rules("classroom")
@@ -78,6 +78,21 @@ def test_uniform_shuffle_rarely_gives_small_probability(decks):
     # At a rate of 0.05, eight or more of 40 have a probability below 0.001.
     assert (log_p < math.log(0.05)).sum() < 8
     assert log_p.min() > math.log(deck_checks.FALSE_ALARM_RATE)
+
+
+@pytest.mark.parametrize(
+    "name, handler, problem",
+    [
+        ("on_draw", lambda self, message: 1 / 0, "ZeroDivisionError"),
+        ("on_draw", lambda self, message: None, "did not reply to Draw"),
+        ("on_shuffle", lambda self, message: None, "did not reply to Shuffle"),
+    ],
+)
+def test_deck_that_cannot_serve_a_round_passes_no_check(name, handler, problem):
+    deck = type("Deck", (create_deck_class(shuffle_up),), {name: handler})
+    loading, *findings = examine_deck(deck, blackjack.GAME, CLASSROOM_RULES)
+    assert not loading.problem and all(each.problem for each in findings)
+    assert problem in findings[0].problem
 
 
 def test_deck_that_assigns_the_result_of_shuffle_is_told_so():
