@@ -1,5 +1,7 @@
 """`upcard check`: runs the conformance suite on custom actors."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Optional
 
 import typer
@@ -21,7 +23,9 @@ from upcard.cli.options.output import HEADING, JSON_OPTION, OVERWRITE_OPTION
 from upcard.cli.options.players import BOT_TIMEOUT_OPTION
 from upcard.cli.options.rules import declare_rules
 from upcard.cli.registration import create_command_group, register_game_command
+from upcard.cli.results import run_with_progress
 from upcard.cli.terminal import redirect_user_output
+from upcard.cli.views.formatting import format_count
 from upcard.cli.views.printing import print_json
 from upcard.protocol.errors import InputError
 from upcard.protocol.terms import parse_stacked_cards, validate_bet
@@ -116,30 +120,52 @@ def check_actors(
     if cards is not None:
         deal = parse_stacked_cards(cards, rules), tuple(answers.split())
         case = Case(rules, *deal, validate_bet(bet), bankroll, rounds)
-    dealer_options = {"all_rules": all_rules, "case": case, "timeout": timeout}
-    rows = []
+    examine_by_role: dict[str, Callable[..., Any]] = {
+        "dealer": partial(
+            examine_dealer, all_rules=all_rules, case=case, timeout=timeout
+        ),
+        "deck": partial(examine_deck, timeout=timeout),
+        "player": partial(examine, timeout=timeout, discard_output=True),
+        "bot": examine,
+    }
+    sources: list[Sequence[Any]] = [dealer, deck, player, bots]
+    submission_count = sum(map(len, sources))
+    rows: list[Any] = []
 
-    def grade_sources(
-        role: str, sources: list[Any], examine_source: Any, rules: Any, **options: Any
-    ) -> None:
-        for source in sources:
-            findings = examine_source(source, game, rules, **options)
-            rows.append(build_submission_json(game, role, source, findings, rules))
+    def grade_submissions(on_progress: Callable[[Any], object]) -> list[Any]:
+        for (role, examine_source), role_sources in zip(
+            examine_by_role.items(), sources
+        ):
+            role_rules = rules if role == "dealer" else given_rules
+            for source in role_sources:
+                on_progress(rows)
+                findings = examine_source(source, game, role_rules)
+                rows.append(
+                    build_submission_json(game, role, source, findings, role_rules)
+                )
+        for path, render in [(junit, render_junit), (csv, render_csv)]:
+            if path is not None:
+                write_text(path, render(rows))
+        return rows
 
-    with redirect_user_output():  # a breakpoint moves the check to this process
-        grade_sources("dealer", dealer, examine_dealer, rules, **dealer_options)
-    grade_sources("deck", deck, examine_deck, given_rules, timeout=timeout)
-    grade_sources(
-        "player", player, examine, given_rules, timeout=timeout, discard_output=True
-    )
-    grade_sources("bot", bots, examine, given_rules)
-    for path, render in [(junit, render_junit), (csv, render_csv)]:
-        if path is not None:
-            write_text(path, render(rows))
-    passed = all(row["passed"] for row in rows)
-    if json:
-        print_json({"game": game.name, "passed": passed, "submissions": rows})
+    def compute_progress(rows: list[Any]) -> tuple[float, str]:
+        total = format_count(submission_count, "submission")
+        return len(rows) / submission_count, f"{len(rows)} of {total} graded"
+
+    def has_passed() -> bool:
+        return sum(row["passed"] for row in rows) == submission_count
+
+    def show_grades(rows: list[Any]) -> None:
+        if json:
+            print_json({"game": game.name, "passed": has_passed(), "submissions": rows})
+        else:
+            print_grades(rows)
+
+    if case:  # a progress bar would overwrite the Dealer's prints and its debugger
+        with redirect_user_output():
+            grade_submissions(lambda rows: None)
+        show_grades(rows)
     else:
-        print_grades(rows)
-    if not passed:
+        run_with_progress(grade_submissions, compute_progress, show_grades)
+    if not has_passed():
         raise typer.Exit(1)

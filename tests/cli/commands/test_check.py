@@ -4,12 +4,14 @@ import csv
 import json
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from pseudo_terminal import Terminal
 
 from upcard.cli.main import run
 
@@ -214,6 +216,39 @@ def test_dealer_crash_shows_round_and_traceback(capsys):
     output = capsys.readouterr().out
     assert "deck → dealer   Dealt" in output
     assert output.count('  File "') == output.count('a.py", line 11, in play') == 1
+
+
+def test_scores_rank_dealers_by_the_rules_that_hold(upcard):
+    settle = "self.settle("
+    dealers = [
+        write_dealer("wrong_win", "bet.amount * int", "2 * bet.amount * int"),
+        write_dealer("rare_crash", settle, f"assert bet.amount != 999; {settle}"),
+        write_dealer("crash", settle, f"assert winner != 'tie'; {settle}"),
+        write_dealer("constant_crash", settle, f"assert False; {settle}"),
+    ]
+    rows = json.loads(upcard(f"check bac {' '.join(dealers)} --json").out)
+    scores = [row["score"] for row in rows["submissions"]]
+    assert scores == sorted(set(scores), reverse=True)
+    # Of six checks, a wrong payout costs one. A rare crash also costs `protocol`.
+    assert (*scores[:2], scores[-1]) == (round(5 / 6, 4), round(4 / 6, 4), 0)
+
+
+def test_player_that_crashes_on_every_turn_scores_nothing(submissions, upcard):
+    result = upcard("check blackjack --player mine.py:CrashingPlayer --json")
+    assert json.loads(result.out)["submissions"][0]["score"] == 0
+    assert result.err == ""  # progress is shown only on a terminal
+
+
+def test_terminal_shows_progress_and_then_finished_rows_on_sigint():
+    Path("a.py").write_text("syntax error")
+    Path("b.py").write_text("import time; time.sleep(60)")
+    terminal = Terminal("check bac --deck=a.py:Deck --deck=b.py:Deck --csv=g.csv")
+    terminal.wait_for_text("1 of 2 submissions graded")
+    terminal.process.send_signal(signal.SIGINT)
+    assert terminal.wait_for_exit() == 130
+    text = terminal.get_text()
+    assert "a.py:Deck  FAIL" in text and "b.py" not in text and "graded" not in text
+    assert not Path("g.csv").exists()
 
 
 def test_gradebook_has_partial_credit_and_keeps_text(submissions, capsys):
