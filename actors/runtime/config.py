@@ -229,7 +229,7 @@ def resolve_player(player: AnyPlayer, rules: Rules) -> PlayerSpec:
     if not isinstance(player, PlayerSpec):
         validate_player_factory(player, game.player_class, game.name)
         return ClassSpec(player)
-    if player.is_strategy:
+    if player.is_strategy and type(player) is not game.strategy_class:
         strategy: Any = player
         validate_player_factory(type(strategy()), game.player_class, game.name)
     return player

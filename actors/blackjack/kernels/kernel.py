@@ -187,7 +187,7 @@ class BlackjackKernel:
         shoe_totals: np.ndarray,
         side_bets: Optional[KernelSideBets],
     ) -> Counter[Score]:
-        outcome_counts = np.zeros_like(self.tables.won)
+        outcome_counts = np.zeros(len(self.tables.bet) * BET_ROW_STRIDE, np.int64)
         interleaved = None
         if self.automaton is not None:
             interleaved = create_interleaved_shoes(self.automaton, self.shoe_config)

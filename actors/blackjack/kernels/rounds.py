@@ -168,10 +168,10 @@ def play_rounds(
                     next_state, state, cards, start + seat_count + 1 + seat
                 )
                 level = offer_level if seat >= first_scored_seat else LEVEL_COUNT
-                row = level * PIPS_COUNT + upcard
+                row = np.int64(tables.chart[uint64(level)]) * PIPS_COUNT + upcard
                 if tables.surrenders_early[uint64(row * STATE_COUNT + state)]:
                     surrendered_mask |= 1 << seat
-                elif tables.insures[uint64(row)]:
+                elif tables.insures[uint64(level * PIPS_COUNT + upcard)]:
                     if bankroll is None or available_cents >= halve_bet(bet):
                         insured_mask |= 1 << seat
                         available_cents -= halve_bet(bet)
@@ -195,7 +195,8 @@ def play_rounds(
                 row = hand_count - 1
                 if bankroll is not None:
                     row += MAX_SPLIT_HANDS * (is_own_seat and cents < bet)
-                row = (row * tables.level_count + level) * PIPS_COUNT + upcard
+                chart = 0 if counting is None else np.int64(tables.chart[uint64(level)])
+                row = (row * tables.chart_count + chart) * PIPS_COUNT + upcard
                 return np.int64(tables.move[uint64(row * STATE_COUNT + state)])
 
             while hand_index < hand_count:
@@ -305,7 +306,8 @@ def play_rounds(
             if outcome_counts is not None:
                 if is_insured:
                     code += INSURED_FLAG + INSURANCE_PAID_FLAG * tables.natural[dealer]
-                won += tables.won[uint64(bet_row * BET_ROW_STRIDE + code)]
+                won_row = 0 if counting is None else tables.won_row[uint64(bet_row)]
+                won += tables.won[uint64(won_row * BET_ROW_STRIDE + code)]
                 if own_seat_count == 1:
                     outcome_counts[uint64(bet_row * BET_ROW_STRIDE + code)] += 1
                 else:

@@ -3,7 +3,8 @@
 A `state` is an index into `HandStates.hands`. A `code` is a seat's result: a bit
 field of its outcome, bet count and insurance. `counting` defines a `level` and a `bet
 row`; without counting, both are always 0. Level `LEVEL_COUNT` has the chart of the
-players ahead of a counter.
+players ahead of a counter. Levels share a `chart`, and bet rows a `won row`, so that
+the tables of many counters fit in memory.
 """
 
 from collections.abc import Sequence
@@ -49,7 +50,7 @@ MAX_BETS = 8  # four hands, each doubled
 #: A code is outcome + BET_MULTIPLIER * bets, plus the two flags if they apply.
 BET_MULTIPLIER, INSURED_FLAG, INSURANCE_PAID_FLAG = 8, 128, 256
 
-#: An index into one level of `move`, and the arguments of `Chart.select_move`.
+#: An index into one chart of `move`, and the arguments of `Chart.select_move`.
 _Decision = tuple[tuple[int, ...], Hand, Card, tuple[str, ...]]
 
 
@@ -67,15 +68,17 @@ class LookupTables(NamedTuple):
     outcome: np.ndarray  # [finish type, state, dealer state]
     bets_won: np.ndarray  # [outcome]
     split_code: np.ndarray  # [bets won + MAX_BETS]
-    move: np.ndarray  # [lacks funds, hand count - 1, level, upcard, state]
+    chart: np.ndarray  # [level]
+    move: np.ndarray  # [lacks funds, hand count - 1, chart, upcard, state]
     has_offers: np.ndarray  # [level, upcard]: whether any seat may accept an offer
-    surrenders_early: np.ndarray  # [level, upcard, state]
+    surrenders_early: np.ndarray  # [chart, upcard, state]
     insures: np.ndarray  # [level, upcard]
     bet: np.ndarray  # [bet row]
-    won: np.ndarray  # [bet row, code]
+    won_row: np.ndarray  # [bet row]
+    won: np.ndarray  # [won row, code]
     per_dollar: np.ndarray  # [code]
     payout_rates: np.ndarray  # [outcome, 2], not flattened
-    level_count: int
+    chart_count: int
     deals_hole_card: bool
     final_hand_mask: int  # the side bets for which the dealer finishes the hand
 
@@ -107,7 +110,7 @@ def _list_decisions(states: HandStates, has_bankroll: bool) -> list[_Decision]:
 def _build_chart_tables(
     states: HandStates, chart: Chart, decisions: list[_Decision]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return one level of the `move` and `surrenders_early` tables."""
+    """Return one chart of the `move` and `surrenders_early` tables."""
     chart.validate_card_counts(states.rules)
     move = np.full((2, MAX_SPLIT_HANDS, PIPS_COUNT, STATE_COUNT), STAND, np.uint8)
     for index, hand, upcard, moves in decisions:
@@ -155,11 +158,11 @@ def build_lookup_tables(
     charts = [*strategy.charts.values(), *(each.chart for each in other_players[:1])]
     has_bankroll = terms.bankroll is not None
     decisions = _list_decisions(states, has_bankroll)
-    chart_tables = {
-        key: _build_chart_tables(states, chart, decisions)
-        for key, chart in {id(chart): chart for chart in charts}.items()
-    }
-    move, surrenders_early = zip(*(chart_tables[id(chart)] for chart in charts))
+    charts_by_id = {id(chart): chart for chart in charts}
+    chart_indices = [[*charts_by_id].index(id(chart)) for chart in charts]
+    move, surrenders_early = zip(
+        *(_build_chart_tables(states, c, decisions) for c in charts_by_id.values())
+    )
     bets = [cents for cents, _ in list_bets(plan)] if plan else [strategy.unit]
     won = {
         bet: [
@@ -169,7 +172,7 @@ def build_lookup_tables(
             else 0
             for code in range(CODE_COUNT)
         ]
-        for bet in {*bets, DOLLAR}
+        for bet in dict.fromkeys([*bets, DOLLAR])
     }
     split_outcomes = map(get_split_outcome, range(-MAX_BETS, MAX_BETS + 1))
     insures = np.zeros((len(charts), PIPS_COUNT), np.uint8)
@@ -178,7 +181,7 @@ def build_lookup_tables(
             list(map(plan.system.takes_insurance, plan.charts)),
             list(map(rules.offers_insurance, CARD_BY_PIPS.values())),
         )
-    has_offers = insures | np.any(surrenders_early, axis=2)
+    has_offers = insures | np.any(surrenders_early, axis=2)[chart_indices]
     has_offers |= has_offers[LEVEL_COUNT:].any(axis=0)
 
     dealer_hits = np.array([rules.dealer_hits(hand) for hand in hands])
@@ -211,19 +214,19 @@ def build_lookup_tables(
                 for outcome, bet_count in split_outcomes
             ]
         ),
+        chart=_pad_and_flatten(chart_indices),
         move=np.stack(move, axis=2)[: 1 + has_bankroll].flatten(),
         has_offers=_pad_and_flatten(has_offers),
         surrenders_early=_pad_and_flatten(surrenders_early),
         insures=_pad_and_flatten(insures),
         bet=_pad_and_flatten(bets, dtype=np.int64),
-        won=_pad_and_flatten(
-            [won[bet] for bet in bets], BET_ROW_STRIDE, dtype=np.int64
-        ),
+        won_row=_pad_and_flatten([*map([*won].index, bets)]),
+        won=_pad_and_flatten([*won.values()], BET_ROW_STRIDE, dtype=np.int64),
         per_dollar=_pad_and_flatten(won[DOLLAR], dtype=np.int64),
         payout_rates=tabulate_payout_rates(
             partial(rules.compute_winnings, outcome) for outcome in OUTCOMES
         ),
-        level_count=len(charts),
+        chart_count=len(move),
         deals_hole_card=rules.hole_card != "none",
         final_hand_mask=compute_reader_mask(terms.side_bets, FINAL_HAND_FACTS),
     )
