@@ -2,13 +2,14 @@
 
 An actor is a trio task that receives from its own channel, its inbox, and handles
 each message. It knows the other actors only as functions that send to their inboxes.
+A simulation runs many sessions on each such task: see `floor/multiplexing`.
 """
 
 import inspect
 import math
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 from typing import Optional
 
 import trio
@@ -50,22 +51,6 @@ async def run_actor(actor: Actor, inbox: Inbox) -> None:
     """Run the task of `actor`. A `run` that is not a coroutine is an ordinary name."""
     run = type(actor).run
     await (run if inspect.iscoroutinefunction(run) else Actor.run)(actor, inbox)
-
-
-def list_user_members(actor_class: type) -> list[object]:
-    """Return what `actor_class` defines or inherits, except from Upcard's classes."""
-    return [
-        getattr(member, "__func__", member)
-        for each in actor_class.__mro__
-        if not each.__module__.startswith("upcard.actors.")
-        for member in vars(each).values()
-    ]
-
-
-@lru_cache
-def is_asynchronous(actor_class: type) -> bool:
-    """Return whether a user's class has its own `run`, or any other coroutine."""
-    return any(map(inspect.iscoroutinefunction, list_user_members(actor_class)))
 
 
 class ActorGroup:

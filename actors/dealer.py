@@ -48,7 +48,7 @@ def discard_message(message: Message) -> None:
 
 
 class BaseDealer(Actor, Generic[RulesT]):
-    """Each game's subclass implements `play_round`, a generator in the order of play:
+    """A subclass implements `play_round`, or `play_rounds`, in the order of play:
 
         drawn = yield self.deck(DRAW)
         answer = yield self.send_question(seat_index, question)
@@ -70,8 +70,9 @@ class BaseDealer(Actor, Generic[RulesT]):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        if "play_round" in vars(cls) and cls.play_rounds is not BaseDealer.play_rounds:
-            raise TypeError("play_round() is already in use; choose another name")
+        has_own_loop = cls.play_rounds is not BaseDealer.play_rounds
+        if has_own_loop and cls.play_round is not BaseDealer.play_round:
+            raise TypeError("play_round() would not be called; override play_rounds()")
 
     def __init__(
         self, terms: Terms, deck: Send, table: Send, players: Sequence[Send]
@@ -103,15 +104,15 @@ class BaseDealer(Actor, Generic[RulesT]):
     def play_rounds(self) -> DealerGenerator[None]:
         """Wait for each `OpenRound`, and play that round.
 
-        Upcard's own Dealers have the round inside this loop, because a new generator
-        for each round takes a twentieth of their time.
+        Upcard's own Dealers override this with a loop that contains the round, because
+        a new generator for each round would take a twentieth of their time.
         """
         while True:
             opening = yield
-            self.prepare_round(opening)
+            self.apply_open_round(opening)
             yield from self.play_round(opening.funds)
 
-    def prepare_round(self, opening: OpenRound) -> None:
+    def apply_open_round(self, opening: OpenRound) -> None:
         """Apply any change of seats, and announce a new shoe."""
         if opening.seats is not None:
             self.players[:] = [

@@ -229,6 +229,10 @@ class Question(Message):
     #: The accepted answer types. An annotation would make this a field.
     answer_types = ()  # type: tuple[type[Answer], ...]
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.answer_types = tuple(cls.answer_types)  # as `isinstance` requires
+
     def find_answer_error(self, answer: Answer) -> Optional[str]:
         """Return the reason that `answer` is invalid, or None if it is valid."""
         raise NotImplementedError

@@ -15,11 +15,12 @@ class Dealer(BaseDealer[Rules]):
     __slots__ = ()
 
     def play_rounds(self) -> DealerGenerator[None]:
-        rules, seat_indices = self.rules, (*range(self.rules.seats),)
+        seat_indices = (*range(len(self.players)),)
         while True:
             opening = yield
             if opening.new_shoe or opening.seats is not None:
-                self.prepare_round(opening)
+                self.apply_open_round(opening)
+            rules = self.rules
             bets = yield from self.take_bets(opening.funds, seat_indices)
             if bets is None:
                 continue

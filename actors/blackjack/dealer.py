@@ -35,9 +35,10 @@ class Spot:
     true_count: Optional[int] = None
     initial_hand: Hand = Hand()
     insured: bool = False
-    #: The hand in play, or None when all are finished. `bets` is 2 once it is doubled.
+    #: The hand in play, or None when all are finished.
     hand: Optional[Hand] = None
-    bets: int = 1
+    #: 2 once that hand is doubled.
+    bet_count: int = 1
     #: The hands that a split has left with one card. The last is played next.
     pending_hands: tuple[Hand, ...] = ()
     finished_hands: tuple[FinishedHand, ...] = ()
@@ -45,8 +46,8 @@ class Spot:
 
     def finish_hand(self, hand: Hand, surrendered: bool = False) -> None:
         """Record `hand` as finished, and put any pending hand in play."""
-        self.finished_hands += (FinishedHand(hand, self.bets, surrendered),)
-        self.hand, self.bets = None, 1
+        self.finished_hands += (FinishedHand(hand, self.bet_count, surrendered),)
+        self.hand, self.bet_count = None, 1
         if self.pending_hands:
             self.hand = self.pending_hands[-1]
             self.pending_hands = self.pending_hands[:-1]
@@ -57,26 +58,15 @@ class Spot:
         self.hand_count += 1
 
 
-def group_by_seat(
-    seat_count: int,
-    spots: Sequence[Any],
-    scores: Sequence[Score],
-    hands: Sequence[tuple[FinishedHand, ...]],
-) -> tuple[tuple[Score, ...], tuple[tuple[FinishedHand, ...], ...]]:
-    """Return each seat's score and hands, given those of each of `spots`."""
-    seat_scores: list[list[Score]] = [[] for _ in range(seat_count)]
-    seat_hands: list[tuple[FinishedHand, ...]] = [()] * seat_count
-    for spot, score, finished_hands in zip(spots, scores, hands):
-        seat_scores[spot.index].append(score)
-        seat_hands[spot.index] += finished_hands
-    merged = (merge_scores(s) if s[1:] else s[0] if s else ABSENT for s in seat_scores)
-    return tuple(merged), tuple(seat_hands)
-
-
 class Dealer(BaseDealer[Rules]):
+    """Each `yield` waits for a message, usually the reply to the one that it sends.
+
+    The legal moves and the payouts are in `Rules`.
+    """
+
     game_name = "blackjack"
 
-    __slots__ = "seat_spots spots available_cents seen deal".split()
+    __slots__ = "seat_spots spots available_cents seen deal offer_pips".split()
 
     def __init__(
         self, terms: Terms, deck: Send, table: Send, players: Sequence[Send]
@@ -86,15 +76,14 @@ class Dealer(BaseDealer[Rules]):
         self.spots = self.seat_spots  # those in play
         self.available_cents = [inf] * len(players)  # each seat's funds not yet bet
         self.seen: tuple[Card, ...] = ()  # the face-up cards
-        self.deal = self.create_deal()
+        self.deal, self.offer_pips = self.create_deal(), self.rules.offer_pips
 
     def play_rounds(self) -> DealerGenerator[None]:
-        rules, tracker = self.rules, self.side_bet_tracker
-        has_hole_card, offer_pips = rules.hole_card != "none", rules.offer_pips
         while True:
-            opening = yield
+            opening = yield  # the Table's `OpenRound`
             if opening.new_shoe or opening.seats is not None:
-                self.prepare_round(opening)
+                self.apply_open_round(opening)
+            rules, tracker = self.rules, self.side_bet_tracker
 
             # The bets.
             if self._betting_seats:
@@ -107,7 +96,7 @@ class Dealer(BaseDealer[Rules]):
             # A card to each seat, the upcard, another to each seat, the hole card.
             cards = (yield self.deck(self.deal)).cards
             self.seen, upcard = cards[: 2 * spot_count + 1], cards[spot_count]
-            if has_hole_card:
+            if has_hole_card := rules.hole_card != "none":
                 dealer_hand = TWO_CARD_HANDS[upcard][cards[-1]]
             else:
                 dealer_hand = Hand.of(upcard)
@@ -117,23 +106,23 @@ class Dealer(BaseDealer[Rules]):
                 spot.hand = spot.initial_hand = TWO_CARD_HANDS[first][second]
                 spot.finished_hands, spot.hand_count, spot.insured = (), 1, False
 
-            # Early surrender and insurance, and then the peek.
-            if upcard.pips in offer_pips:
+            # Early surrender and insurance, and then the peek for a natural.
+            if upcard.pips in self.offer_pips:
                 yield from self.make_offers(spots, upcard)
             if dealer_hand.total == 21 and upcard.pips in rules.peek_pips:
                 for spot in spots:
                     if spot.hand:
                         spot.finish_hand(spot.hand)
 
-            # Each seat plays. A split hand gets its second card when its turn comes.
+            # Each seat plays, until a stand or a surrender has finished all its hands.
             dealer_must_play = tracker and tracker.reads_any_fact(FINAL_HAND_FACTS)
             for spot in spots:
                 while hand := spot.hand:
-                    count = spot.hand_count
                     has_funds = self.available_cents[spot.index] >= spot.bet
-                    moves = rules.get_legal_moves(hand, upcard, count, has_funds)
-                    move = STAND
-                    if moves and spot.bets == 1:  # a doubled hand gets exactly one card
+                    moves = rules.get_legal_moves(
+                        hand, upcard, spot.hand_count, has_funds
+                    )
+                    if moves and spot.bet_count == 1:
                         turn = Turn(
                             self.question_number,
                             hand,
@@ -141,25 +130,30 @@ class Dealer(BaseDealer[Rules]):
                             moves,
                             self.seen,
                             len(spot.finished_hands) + 1,
-                            count,
+                            spot.hand_count,
                         )
                         move = (yield self.send_question(spot.index, turn)).move
+                    else:  # a bust, a 21 or a doubled hand stands without a question
+                        move = STAND
+
                     if move == STAND or move == SURRENDER:
                         spot.finish_hand(hand, move == SURRENDER)
                     elif move == DOUBLE:
                         self.available_cents[spot.index] -= spot.bet
-                        spot.bets = 2
+                        spot.bet_count = 2
                     elif move == SPLIT:
                         self.available_cents[spot.index] -= spot.bet
                         spot.split_hand(hand)
-                    if spot.hand:  # after a hit, a double or a split
+
+                    # A card for a hit or a double, or a split hand's second card.
+                    if spot.hand:
                         card = (yield self.deck(DRAW)).card
                         spot.hand = spot.hand.add(card)
                         self.seen += (card,)
                 if not dealer_must_play:
                     dealer_must_play = rules.requires_dealer_play(spot.finished_hands)
 
-            # The dealer plays.
+            # The dealer plays, unless no bet depends on it.
             if not has_hole_card:
                 dealer_hand = dealer_hand.add((yield self.deck(DRAW)).card)
             while dealer_must_play and rules.dealer_hits(dealer_hand):
@@ -177,7 +171,7 @@ class Dealer(BaseDealer[Rules]):
                 hands += (finished,)
             if spot_count != rules.seats:
                 scores, hands = group_by_seat(rules.seats, spots, scores, hands)
-            cards_used = len(self.seen) + len(dealer_hand.cards) - 1
+            cards_used = len(self.seen) + len(dealer_hand.cards) - 1  # one upcard
             result = Settled(scores, cards_used, hands, dealer_hand)
             if tracker:
                 result = tracker.settle_bets(result, self.seen)
@@ -247,3 +241,19 @@ class Dealer(BaseDealer[Rules]):
             spot.index,
             Offer(self.question_number, offer, spot.initial_hand, upcard, self.seen),
         )
+
+
+def group_by_seat(
+    seat_count: int,
+    spots: Sequence[Any],
+    scores: Sequence[Score],
+    hands: Sequence[tuple[FinishedHand, ...]],
+) -> tuple[tuple[Score, ...], tuple[tuple[FinishedHand, ...], ...]]:
+    """Return each seat's score and hands, given those of each of `spots`."""
+    seat_scores: list[list[Score]] = [[] for _ in range(seat_count)]
+    seat_hands: list[tuple[FinishedHand, ...]] = [()] * seat_count
+    for spot, score, finished_hands in zip(spots, scores, hands):
+        seat_scores[spot.index].append(score)
+        seat_hands[spot.index] += finished_hands
+    merged = (merge_scores(s) if s[1:] else s[0] if s else ABSENT for s in seat_scores)
+    return tuple(merged), tuple(seat_hands)

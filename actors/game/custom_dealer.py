@@ -3,7 +3,7 @@
 import inspect
 from itertools import compress
 from operator import is_not
-from types import GeneratorType
+from types import GeneratorType, MethodType
 from typing import Any
 
 from upcard.actors.dealer import DRAW, BaseDealer, DealerGenerator, Funds, RulesT
@@ -11,6 +11,8 @@ from upcard.actors.game.dealer_misuse import (
     READ_ONLY_ATTRIBUTES,
     create_yield_error,
     find_iterated_method,
+    find_untracked_methods,
+    get_frame,
     get_read_only_values,
     list_hidden_names,
     list_unstarted,
@@ -32,7 +34,7 @@ class CustomDealer(BaseDealer[RulesT]):
     _hidden_names: tuple[str, ...] = ()
 
     def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
+        super(BaseDealer, cls).__init_subclass__()  # `play_round` is a free name here
         cls._hidden_names += (*list_hidden_names(cls),)
         if "play_rounds" in cls._hidden_names:  # `play` would never be called
             raise TypeError("play_rounds() is already in use; choose another name")
@@ -86,7 +88,7 @@ class CustomDealer(BaseDealer[RulesT]):
         while True:
             opening = yield
             if opening.new_shoe or opening.seats is not None:
-                self.prepare_round(opening)
+                self.apply_open_round(opening)
             funds, seats = opening.funds, self._betting_seats
             bets = (yield from self.take_bets(funds, seats)) if seats else {}
             if bets is None:
@@ -109,25 +111,17 @@ class CustomDealer(BaseDealer[RulesT]):
             except Exception as error:
                 self._raise_likely_cause(error)
                 raise
-            # A replaced attribute is otherwise found by the exception that it causes.
-            if self._generators or opening.new_shoe:
+            if self._generators:  # which only tracked calls fill
                 self._reject_misuse()
-            try:
-                self._send_result()
-            except Exception:
-                self._reject_misuse()
-                raise
-
-    def _send_result(self) -> None:
-        if len(self._results) != 1:
-            raise ProtocolError(
-                f"called settle() {len(self._results)} times in a round; expected 1"
-            )
-        result, tracker = self._results[0], self.side_bet_tracker
-        result = tracker.settle_bets(result, self._face_up_cards) if tracker else result
-        for send in self.players:
-            send(result)
-        self.table(result)
+            if len(self._results) != 1:
+                raise ProtocolError(
+                    f"called settle() {len(self._results)} times in a round; expected 1"
+                )
+            result = self._results[0]
+            if self.side_bet_tracker:
+                result = self.side_bet_tracker.settle_bets(result, self._face_up_cards)
+            self.broadcast(result)
+            self.table(result)
 
     def _raise_likely_cause(self, error: Exception) -> None:
         """Raise if a misuse of this class explains `error`, which `play` raised."""
@@ -146,10 +140,10 @@ class CustomDealer(BaseDealer[RulesT]):
 
         This runs once a round, because a check at each assignment or call is slow.
         """
-        if self._generators:
+        if any(map(get_frame, self._generators)):
             for generator in list_unstarted(self._generators):
                 raise create_yield_error(generator.__name__)
-            self._generators.clear()
+        self._generators.clear()
         values, originals = get_read_only_values(self), self._read_only_values
         if values != originals or not self._method_names.isdisjoint(self.__dict__):
             changed = compress(READ_ONLY_ATTRIBUTES, map(is_not, values, originals))
@@ -157,3 +151,19 @@ class CustomDealer(BaseDealer[RulesT]):
             raise ProtocolError(
                 f"sets self.{name}, which is already in use; choose another name"
             )
+
+
+track_generator_methods(CustomDealer)
+
+
+def skip_misuse_checks(dealer: Any) -> None:
+    """Bypass the checks of `dealer`, a tenth of its time, if its code looks right."""
+    methods = find_untracked_methods(dealer.__class__)
+    vars(dealer).update({name: MethodType(methods[name], dealer) for name in methods})
+    dealer._method_names = dealer._method_names.difference(methods)
+
+
+def restore_misuse_checks(dealer: Any) -> None:
+    """Undo `skip_misuse_checks`, whose bound methods are reference cycles."""
+    for name in [*find_untracked_methods(dealer.__class__), "_method_names"]:
+        vars(dealer).pop(name, None)

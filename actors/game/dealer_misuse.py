@@ -5,14 +5,14 @@ import inspect
 import traceback
 from collections import Counter
 from collections.abc import Callable, Collection
-from functools import wraps
+from functools import lru_cache, wraps
 from itertools import pairwise, product
 from operator import attrgetter
 from types import CodeType
 from typing import Any, Optional
+from weakref import WeakKeyDictionary
 
-from upcard.actors.actor import list_user_members
-from upcard.actors.dealer import BaseDealer
+from upcard.actors.user_code.subclassing import list_user_members
 from upcard.protocol.errors import ProtocolError
 
 READ_ONLY_ATTRIBUTES = ("terms", "rules", "deck", "table", "players", "player_roles")
@@ -21,12 +21,18 @@ get_read_only_values = attrgetter(*READ_ONLY_ATTRIBUTES)
 #: More unstarted generators than this mean a loop that cannot make progress.
 MAX_UNSTARTED_CALLS = 100
 
+#: A generator that has finished has no frame.
+get_frame = attrgetter("gi_frame")
+
 #: Each method that waits for a reply, with the field that it reads from the reply.
 REPLY_FIELDS = {
     *product(("deal", "draw"), ("cards", "card")),
     ("ask_move", "move"),
     ("ask_offer", "accept"),
 }
+
+#: The method that each wrapper calls.
+_original_methods: "WeakKeyDictionary[Any, Any]" = WeakKeyDictionary()
 
 
 def _track_calls(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -42,6 +48,7 @@ def _track_calls(method: Callable[..., Any]) -> Callable[..., Any]:
         generators.append(generator := method(self, *arguments, **keywords))
         return generator
 
+    _original_methods[create_generator] = method
     return create_generator
 
 
@@ -52,34 +59,52 @@ def list_unstarted(generators: list[Any]) -> list[Any]:
 
 
 def track_generator_methods(cls: type) -> None:
-    """Wrap the generator methods of a user's class, if a call may lack `yield from`.
+    for name, method in list(vars(cls).items()):
+        is_called_by_user = not name.startswith("_") and name != "play_rounds"
+        if is_called_by_user and inspect.isgeneratorfunction(method):
+            setattr(cls, name, _track_calls(method))
 
-    Wrappers take a tenth of a Dealer's time, so a correct class usually gets none.
+
+@lru_cache
+def find_untracked_methods(cls: type) -> dict[str, Any]:
+    """Return the originals of the wrapped methods of `cls`, by name.
+
+    There are none if its code may misuse the base class in a branch that rarely runs.
     """
     methods = dict(inspect.getmembers(cls, inspect.isfunction))
-    names = {
-        name
+    originals = {
+        name: _original_methods[method]
         for name, method in methods.items()
-        if inspect.isgeneratorfunction(inspect.unwrap(method))
-        and not hasattr(BaseDealer, name)
+        if method in _original_methods
     }
-    functions = filter(inspect.isfunction, list_user_members(cls))
-    if any(_may_lack_yield(inspect.unwrap(f).__code__, names) for f in functions):
-        for name in names:
-            if inspect.isgeneratorfunction(methods[name]):  # not yet wrapped
-                setattr(cls, name, _track_calls(methods[name]))
+    functions = [*filter(inspect.isfunction, list_user_members(cls))]
+    functions = [*map(inspect.unwrap, functions)]
+    for namespace in {id(f.__globals__): f.__globals__ for f in functions}.values():
+        helpers = filter(inspect.isfunction, namespace.values())
+        functions += [each for each in helpers if each.__globals__ is namespace]
+    reserved = {*READ_ONLY_ATTRIBUTES, *methods}
+    is_suspect = any(_may_misuse(f.__code__, originals, reserved) for f in functions)
+    return {} if is_suspect else originals
 
 
-def _may_lack_yield(code: CodeType, names: Collection[str]) -> bool:
-    """Return whether any line of `code` uses `names` more often than `yield from`."""
+def _may_misuse(
+    code: CodeType, generator_names: Collection[str], reserved_names: Collection[str]
+) -> bool:
+    """Return whether `code` sets one of `reserved_names`, or has a line with more
+    `generator_names` than `yield from` expressions.
+    """
     excess_by_line: Counter[int] = Counter()
     line = 0
     for instruction in dis.get_instructions(code):
+        if instruction.opname == "STORE_ATTR" and instruction.argval in reserved_names:
+            return True
         line = instruction.starts_line or line
-        excess_by_line[line] += instruction.argval in names
+        excess_by_line[line] += instruction.argval in generator_names
         excess_by_line[line] -= instruction.opname == "GET_YIELD_FROM_ITER"
-    nested = filter(inspect.iscode, code.co_consts)
-    return bool(+excess_by_line) or any(_may_lack_yield(c, names) for c in nested)
+    return bool(+excess_by_line) or any(
+        _may_misuse(nested, generator_names, reserved_names)
+        for nested in filter(inspect.iscode, code.co_consts)
+    )
 
 
 def create_yield_error(name: str) -> ProtocolError:

@@ -12,9 +12,10 @@ from typing import Any, Optional
 
 import trio
 
-from upcard.actors.actor import Actor, is_asynchronous, run_actor
+from upcard.actors.actor import Actor, run_actor
 from upcard.actors.runtime.session import Session
 from upcard.actors.shuffling.shuffler import Shuffler
+from upcard.actors.user_code.subclassing import is_asynchronous
 from upcard.protocol.errors import RunError
 from upcard.protocol.messages import PLAYER, Message, SeatMessage, Send
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Optional
 
-from upcard.actors.actor import Connector, is_asynchronous
+from upcard.actors.actor import Connector
 from upcard.actors.dealer import BaseDealer
+from upcard.actors.game.custom_dealer import restore_misuse_checks, skip_misuse_checks
 from upcard.actors.game.registry import get_game
 from upcard.actors.player import (
     PlayerFactory,
@@ -53,6 +54,8 @@ class Session:
     interceptor: Optional[Interceptor] = None
     table_number: int = 1
     classes: Optional[ActorClasses] = None
+    #: Whether earlier sessions have checked how a `CustomDealer` uses its base class.
+    is_dealer_trusted: bool = False
 
     def __post_init__(self) -> None:
         #: By role. Empty until the session starts.
@@ -86,6 +89,8 @@ class Session:
                 connect(DEALER, TABLE),
                 [connect(DEALER, receiver) for receiver in player_roles],
             )
+            if self.is_dealer_trusted:
+                skip_misuse_checks(actors[DEALER])
             for seat, (role, factory) in enumerate(zip(player_roles, self.players), 1):
                 send = connect(role, DEALER)
                 assignment = SeatAssignment(terms, self.first_shoe, seat, send)
@@ -101,16 +106,18 @@ class Session:
         assert self.interceptor
         return self.interceptor(self, sender, receiver, connector(sender, receiver))
 
-    def has_asynchronous_actor(self) -> bool:
+    def list_actor_classes(self) -> list[type]:
+        """Return the Players' classes, and those of any given Dealer and Deck."""
         classes = [*map(find_player_class, self.players)]
-        classes += (
-            [self.classes.dealer_class, self.classes.deck_class] if self.classes else []
-        )
-        return any(map(is_asynchronous, classes))
+        if self.classes:
+            classes += self.classes.dealer_class, self.classes.deck_class
+        return classes
 
     def release_actors(self) -> None:
         """Free all but the Table, without waiting for the garbage collector."""
         BaseDealer.release_generator(self.actors[DEALER])
+        if self.is_dealer_trusted:
+            restore_misuse_checks(self.actors[DEALER])
         self.actors.clear()
 
     @property

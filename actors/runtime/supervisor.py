@@ -6,7 +6,7 @@ from typing import Any, Optional
 
 import trio
 
-from upcard.actors.actor import Inbox, is_asynchronous, run_actor
+from upcard.actors.actor import Inbox, run_actor
 from upcard.actors.player import (
     PlayerFactory,
     RemotePlayer,
@@ -15,6 +15,7 @@ from upcard.actors.player import (
 )
 from upcard.actors.runtime.tasks import open_nursery, run_in_thread
 from upcard.actors.user_code.crash_reports import format_crash
+from upcard.actors.user_code.subclassing import is_asynchronous
 from upcard.protocol.errors import RunError, truncate_text
 from upcard.protocol.messages import Depart, Message, Question, Refused, Timeout
 

@@ -9,7 +9,6 @@ from typing import Any, Optional
 import trio
 import trio.testing
 
-from upcard.actors.actor import is_asynchronous
 from upcard.actors.game.dealer_support import (
     DEALING,
     ODD_BETS,
@@ -24,6 +23,7 @@ from upcard.actors.runtime.actor_classes import ActorClasses
 from upcard.actors.runtime.driver import Driver
 from upcard.actors.runtime.session import Session
 from upcard.actors.runtime.session_tasks import run_sessions
+from upcard.actors.user_code.subclassing import is_asynchronous
 from upcard.protocol.cards import FULL_DECK, RANKS, Card
 from upcard.protocol.errors import ProtocolError, RunError
 from upcard.protocol.messages import DEALER, DECK, Question, Settled, list_cards

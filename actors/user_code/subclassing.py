@@ -1,7 +1,8 @@
-"""Ensures that a user's Dealer or Deck runs the constructor that it inherits."""
+"""Inspects users' subclasses of the actors, and adapts their constructors."""
 
 import inspect
 from collections.abc import Callable
+from functools import lru_cache, wraps
 from typing import Any, Optional
 
 from upcard.actors.user_code.crash_reports import format_crash
@@ -11,6 +12,22 @@ UNINITIALIZED_PROBLEM = (
     "did not call super().__init__(*args) in __init__; call it first, or define "
     "__init__(self), which needs no such call"
 )
+
+
+def list_user_members(cls: type) -> list[Any]:
+    """Return what `cls` defines or inherits, except from Upcard's classes."""
+    return [
+        getattr(member, "__func__", member)
+        for each in cls.__mro__
+        if not f"{each.__module__}.".startswith(("upcard.actors.", "typing."))
+        for member in vars(each).values()
+    ]
+
+
+@lru_cache
+def is_asynchronous(actor_class: type) -> bool:
+    """Return whether a user's class has its own `run`, or any other coroutine."""
+    return any(map(inspect.iscoroutinefunction, list_user_members(actor_class)))
 
 
 def adapt_constructor(
@@ -26,6 +43,7 @@ def adapt_constructor(
         return
     takes_only_self = len(inspect.signature(constructor).parameters) == 1
 
+    @wraps(constructor)
     def initialize(self: Any, *arguments: Any, **options: Any) -> None:
         if takes_only_self and arguments:
             super(cls, self).__init__(*arguments)

@@ -15,7 +15,7 @@ class Hand(Struct, frozen=True, gc=False):
     @staticmethod
     def of(*cards: Card) -> "Hand":
         """Return the hand that consists of `cards`."""
-        if len(cards) == 2:
+        if len(cards) == 2 and type(cards[0]) is Card and type(cards[1]) is Card:
             return TWO_CARD_HANDS[cards[0]][cards[1]]
         hand = Hand()
         for card in cards:

@@ -22,6 +22,7 @@ from upcard.actors.floor.multiplexing.table_group import (
 )
 from upcard.actors.floor.multiplexing.wake_clock import WakeClock
 from upcard.actors.floor.workers.job import ShoeRange, Worker
+from upcard.actors.game.custom_dealer import CustomDealer
 from upcard.actors.player import PlayerFactory
 from upcard.actors.records.auditor import LIVE_AUDIT_HANDS, attach_auditor
 from upcard.actors.records.log import LogEntry, escape_formula
@@ -135,19 +136,22 @@ class ActorEngine:
         max_hands = shoe_range.max_hands
         max_rounds = max_hands and -(-max_hands // len(terms.scored_seats))
         sessions, clock = [], WakeClock(self.start_time_ns)
-        audited_shoe_count = 0
-        if self.config.classes.is_audited:
-            audited_shoe_count = LIVE_AUDIT_HANDS // terms.rules.max_hands_per_shoe
+        classes = self.config.classes
+        audited_shoe_count = LIVE_AUDIT_HANDS // terms.rules.max_hands_per_shoe
         for shoe in shoes[:session_count]:
             session = Session(terms, shoe, players, None, max_rounds)
-            session.classes = self.config.classes
+            session.classes = classes
             session.table_number = (shoe - 1) % table_count + 1
             if self.record_log:
                 records.record_results(session)
             if self.record_trace:
                 records.record_messages(session, clock)
-            if shoe <= audited_shoe_count:
-                attach_auditor(session, self.config.classes.get_custom_classes())
+            if shoe > audited_shoe_count:
+                session.is_dealer_trusted = issubclass(
+                    classes.dealer_class, CustomDealer
+                )
+            elif classes.is_audited:
+                attach_auditor(session, classes.get_custom_classes())
             sessions.append(session)
         later_shoes = shoes[session_count:]
         return TableGroup(sessions, later_shoes, clock if self.record_trace else None)

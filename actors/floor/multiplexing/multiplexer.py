@@ -32,7 +32,7 @@ Batch = list[Segment]
 
 
 class Route:
-    """The messages from one role to another that have not yet been sent as a batch."""
+    """The messages from one role to another that are not yet in a batch."""
 
     def __init__(self, receiver: "RoleTask") -> None:
         self.receiver = receiver

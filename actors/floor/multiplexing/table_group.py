@@ -10,12 +10,13 @@ from upcard.actors.floor.multiplexing.early_release import release_actors_early
 from upcard.actors.floor.multiplexing.multiplexer import Multiplexer
 from upcard.actors.floor.multiplexing.time_slices import assign_time_slices
 from upcard.actors.floor.multiplexing.wake_clock import WakeClock
-from upcard.actors.player import RemotePlayer, find_player_class
+from upcard.actors.player import RemotePlayer
 from upcard.actors.runtime.garbage_collection import defer_garbage_collection
 from upcard.actors.runtime.session import Session, get_role_names
 from upcard.actors.runtime.session_tasks import run_sessions
 from upcard.actors.runtime.tasks import open_nursery
 from upcard.actors.shuffling.shuffler import Shuffler
+from upcard.actors.user_code.subclassing import is_asynchronous
 from upcard.protocol.errors import RunError
 from upcard.protocol.messages import TABLE, Message, Score, Settled
 
@@ -37,7 +38,7 @@ def get_sessions_per_table(table_count: int, has_bot: bool = False) -> int:
 
 
 def get_max_session_count(table_count: int) -> int:
-    """Return the number of sessions that `table_count` tables run at once."""
+    """Return the number of sessions that `table_count` tables without a bot run."""
     return table_count * get_sessions_per_table(table_count)
 
 
@@ -79,18 +80,18 @@ class TableGroup:
     async def run(self) -> None:
         """Raise `RunError` for a crash, and `DeadlockError` if messages stop early."""
         with defer_garbage_collection():
-            if self.sessions[0].has_asynchronous_actor():  # it needs its own task
+            classes = self.sessions[0].list_actor_classes()
+            if any(map(is_asynchronous, classes)):  # it needs its own task
                 limit = get_max_session_count(self.table_count)
                 self.message_count = await run_sessions(self.sessions, limit)
             else:
-                await self._run_multiplexed()
+                has_bot = any(issubclass(each, RemotePlayer) for each in classes)
+                await self._run_multiplexed(has_bot)
 
-    async def _run_multiplexed(self) -> None:
+    async def _run_multiplexed(self, has_bot: bool) -> None:
         roles = get_role_names(self.sessions[0].terms.rules.seats)
         actors = {role: [None] * len(self.sessions) for role in roles}
         self.tables = {n: Multiplexer(actors, self._record_crash) for n in self.waiting}
-        classes = map(find_player_class, self.sessions[0].players)
-        has_bot = any(issubclass(each, RemotePlayer) for each in classes)
         sessions_per_table = get_sessions_per_table(self.table_count, has_bot)
         session_count = min(sessions_per_table, len(self.sessions) // self.table_count)
         running_count = max(1, SESSIONS_PER_TABLE // session_count)

@@ -258,9 +258,9 @@ def test_crash_does_not_blame_a_deliberate_override():
     assert get_first_finding(Dealer).problem.endswith("no attribute 'points'")
 
 
-def test_helper_named_play_round_is_refused():
-    with pytest.raises(TypeError, match=r"play_round\(\) is already in use"):
-        load_mutant(blackjack.GAME, "play_seat", "play_round")
+def test_helper_named_play_rounds_is_refused():
+    with pytest.raises(TypeError, match=r"play_rounds\(\) is already in use"):
+        load_mutant(blackjack.GAME, "play_seat", "play_rounds")
 
 
 def test_traceback_of_a_broken_rule_omits_internal_exceptions():
