@@ -99,8 +99,9 @@ def build_automaton(
         row = tuple(map(get_transition, range(1, ROW_LENGTH + 1)))
         return encode_transition(rows.setdefault(row, MAX_ROUND_CARDS + len(rows)))
 
-    def deal_hands(first: int, upcard: int, second: int) -> int:
-        player, dealer = next_state[next_state[0][first]][second], next_state[0][upcard]
+    @cache
+    def deal_hole_card(player: int, upcard: int) -> int:
+        dealer = next_state[0][upcard]
         if tables.deals_hole_card:
             return add_state(
                 lambda hole: run_pre_play_phase(
@@ -159,7 +160,11 @@ def build_automaton(
 
     start = add_state(
         lambda first: add_state(
-            lambda upcard: add_state(lambda second: deal_hands(first, upcard, second))
+            lambda upcard: add_state(
+                lambda second: deal_hole_card(
+                    next_state[next_state[0][first]][second], upcard
+                )
+            )
         )
     )
     transitions = np.zeros((MAX_ROUND_CARDS + len(rows), ROW_LENGTH), np.uint32)

@@ -40,6 +40,8 @@ class KernelCounter(NamedTuple):
     play_increments: np.ndarray  # [card byte]
     bet_increments: np.ndarray  # [card byte]
     hand_counts: np.ndarray  # [bet row]
+    chart_offsets: np.ndarray  # [level]: in `move` and `surrenders_early`
+    won_rows: np.ndarray  # [bet row]
     wong_in_level: int
     wong_out_level: int
     #: The initial count, followed by the constant arguments of `compute_count`.
@@ -61,7 +63,9 @@ def _get_level_cache(method: tuple[int, ...]) -> np.ndarray:
     return np.zeros(CACHED_KEY_COUNT, np.uint8)
 
 
-def create_kernel_counter(plan: CountingPlan) -> KernelCounter:
+def create_kernel_counter(
+    plan: CountingPlan, chart_offsets: list[int], won_rows: list[int]
+) -> KernelCounter:
     def tabulate_increments(tags: dict[Card, int]) -> np.ndarray:
         table = np.zeros(256, np.int64)
         table[[CARD_BYTES[card] for card in tags]] = list(tags.values())
@@ -74,6 +78,8 @@ def create_kernel_counter(plan: CountingPlan) -> KernelCounter:
         play_increments=tabulate_increments(tables.play_tags),
         bet_increments=tabulate_increments(tables.bet_tags),
         hand_counts=np.array([count for _, count in list_bets(plan)], np.int64),
+        chart_offsets=np.array(chart_offsets, np.uint32),
+        won_rows=np.array(won_rows, np.uint8),
         wong_in_level=0 if wong_in is None else wong_in + MAX_TRUE_COUNT,
         wong_out_level=-1 if wong_out is None else wong_out + MAX_TRUE_COUNT,
         method=np.array(method, np.int64),

@@ -17,11 +17,7 @@ from upcard.actors.blackjack.kernels.automaton import (
     create_interleaved_shoes,
     play_interleaved_shoes,
 )
-from upcard.actors.blackjack.kernels.counting import (
-    KernelCounter,
-    copy_buffers,
-    create_kernel_counter,
-)
+from upcard.actors.blackjack.kernels.counting import KernelCounter, copy_buffers
 from upcard.actors.blackjack.kernels.merged_rounds import (
     allocate_merged_rounds,
     is_half_full,
@@ -165,8 +161,7 @@ class BlackjackKernel:
         rules, plan = terms.rules, strategy.plan
         assert isinstance(rules, Rules)
         self.shoe_config = create_shoe_config(terms, is_counted=bool(plan))
-        self.tables = build_lookup_tables(terms, strategy, other_players)
-        self.counting = create_kernel_counter(plan) if plan else None
+        self.tables, self.counting = build_lookup_tables(terms, strategy, other_players)
         self.seat_count = rules.seats
         max_own_seat_count = strategy.ramp.max_hand_count if plan else 1
         self.has_several_seats = max(rules.seats, max_own_seat_count) > 1

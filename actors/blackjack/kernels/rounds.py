@@ -158,6 +158,11 @@ def play_rounds(
             key = counting.play_keys[uint64(dealt_count)] - hole_increment
             return get_level(counting, key)
 
+        def get_chart_offset(level: int) -> Any:
+            if counting is None:
+                return level * PIPS_COUNT * STATE_COUNT
+            return np.int64(counting.chart_offsets[uint64(level)])
+
         # Early surrender and insurance. Each mask has one bit for each seat.
         surrendered_mask = insured_mask = 0
         offer_level = get_play_level(card_index)
@@ -168,8 +173,8 @@ def play_rounds(
                     next_state, state, cards, start + seat_count + 1 + seat
                 )
                 level = offer_level if seat >= first_scored_seat else LEVEL_COUNT
-                row = np.int64(tables.chart[uint64(level)]) * PIPS_COUNT + upcard
-                if tables.surrenders_early[uint64(row * STATE_COUNT + state)]:
+                index = get_chart_offset(level) + upcard * STATE_COUNT + state
+                if tables.surrenders_early[uint64(index)]:
                     surrendered_mask |= 1 << seat
                 elif tables.insures[uint64(level * PIPS_COUNT + upcard)]:
                     if bankroll is None or available_cents >= halve_bet(bet):
@@ -195,9 +200,9 @@ def play_rounds(
                 row = hand_count - 1
                 if bankroll is not None:
                     row += MAX_SPLIT_HANDS * (is_own_seat and cents < bet)
-                chart = 0 if counting is None else np.int64(tables.chart[uint64(level)])
-                row = (row * tables.chart_count + chart) * PIPS_COUNT + upcard
-                return np.int64(tables.move[uint64(row * STATE_COUNT + state)])
+                row = row * tables.chart_count * PIPS_COUNT + upcard
+                index = row * STATE_COUNT + get_chart_offset(level) + state
+                return np.int64(tables.move[uint64(index)])
 
             while hand_index < hand_count:
                 move = select_move(state, hand_count, card_index, available_cents)
@@ -306,7 +311,7 @@ def play_rounds(
             if outcome_counts is not None:
                 if is_insured:
                     code += INSURED_FLAG + INSURANCE_PAID_FLAG * tables.natural[dealer]
-                won_row = 0 if counting is None else tables.won_row[uint64(bet_row)]
+                won_row = 0 if counting is None else counting.won_rows[uint64(bet_row)]
                 won += tables.won[uint64(won_row * BET_ROW_STRIDE + code)]
                 if own_seat_count == 1:
                     outcome_counts[uint64(bet_row * BET_ROW_STRIDE + code)] += 1

@@ -14,7 +14,12 @@ from typing import NamedTuple, Optional
 
 import numpy as np
 
-from upcard.actors.blackjack.kernels.counting import LEVEL_COUNT, list_bets
+from upcard.actors.blackjack.kernels.counting import (
+    LEVEL_COUNT,
+    KernelCounter,
+    create_kernel_counter,
+    list_bets,
+)
 from upcard.actors.blackjack.strategies import Strategy
 from upcard.actors.kernels.bankroll import tabulate_payout_rates
 from upcard.actors.kernels.side_bets import compute_reader_mask
@@ -68,13 +73,11 @@ class LookupTables(NamedTuple):
     outcome: np.ndarray  # [finish type, state, dealer state]
     bets_won: np.ndarray  # [outcome]
     split_code: np.ndarray  # [bets won + MAX_BETS]
-    chart: np.ndarray  # [level]
     move: np.ndarray  # [lacks funds, hand count - 1, chart, upcard, state]
     has_offers: np.ndarray  # [level, upcard]: whether any seat may accept an offer
     surrenders_early: np.ndarray  # [chart, upcard, state]
     insures: np.ndarray  # [level, upcard]
     bet: np.ndarray  # [bet row]
-    won_row: np.ndarray  # [bet row]
     won: np.ndarray  # [won row, code]
     per_dollar: np.ndarray  # [code]
     payout_rates: np.ndarray  # [outcome, 2], not flattened
@@ -148,7 +151,7 @@ def decode_score(rules: Rules, bets: Sequence[int], index: int) -> Score:
 
 def build_lookup_tables(
     terms: Terms, strategy: Strategy, other_players: Sequence[Strategy]
-) -> LookupTables:
+) -> tuple[LookupTables, Optional[KernelCounter]]:
     rules, plan = terms.rules, strategy.plan
     assert isinstance(rules, Rules)
     assert len(other_players) == terms.scored_seats[0]
@@ -191,7 +194,10 @@ def build_lookup_tables(
     requires_dealer_play = states.tabulate_finished_hands(
         lambda finished, is_split: needs_dealer((finished,) * (1 + is_split))
     )
-    return LookupTables(
+    chart_offsets = [index * PIPS_COUNT * STATE_COUNT for index in chart_indices]
+    won_rows = [*map([*won].index, bets)]
+    counter = create_kernel_counter(plan, chart_offsets, won_rows) if plan else None
+    tables = LookupTables(
         next_state=_pad_and_flatten(next_state, STATE_COUNT, PIPS_COUNT),
         next_dealer_state=_pad_and_flatten(next_dealer_state, STATE_COUNT, PIPS_COUNT),
         natural=_pad_and_flatten([hand.natural for hand in hands]),
@@ -214,13 +220,11 @@ def build_lookup_tables(
                 for outcome, bet_count in split_outcomes
             ]
         ),
-        chart=_pad_and_flatten(chart_indices),
         move=np.stack(move, axis=2)[: 1 + has_bankroll].flatten(),
         has_offers=_pad_and_flatten(has_offers),
         surrenders_early=_pad_and_flatten(surrenders_early),
         insures=_pad_and_flatten(insures),
         bet=_pad_and_flatten(bets, dtype=np.int64),
-        won_row=_pad_and_flatten([*map([*won].index, bets)]),
         won=_pad_and_flatten([*won.values()], BET_ROW_STRIDE, dtype=np.int64),
         per_dollar=_pad_and_flatten(won[DOLLAR], dtype=np.int64),
         payout_rates=tabulate_payout_rates(
@@ -230,3 +234,4 @@ def build_lookup_tables(
         deals_hole_card=rules.hole_card != "none",
         final_hand_mask=compute_reader_mask(terms.side_bets, FINAL_HAND_FACTS),
     )
+    return tables, counter
