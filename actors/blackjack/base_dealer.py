@@ -137,13 +137,15 @@ class BaseDealer(CustomDealer[Rules]):
                 "must set seat.outcome, and seat.won to an int of cents, before "
                 f"settle(); they are {seat.outcome!r} and {seat.won!r}"
             )
-        require_choice("seat.outcome", seat.outcome, OUTCOMES)
-        require_instance("dealer_hand", dealer_hand, Hand)
+        if seat.outcome not in OUTCOMES or not isinstance(dealer_hand, Hand):
+            require_choice("seat.outcome", seat.outcome, OUTCOMES)
+            require_instance("dealer_hand", dealer_hand, Hand)
         if not seat.finished_hands:
             raise ValueError("seat.finished_hands must have at least one FinishedHand")
-        for finished in seat.finished_hands:
-            require_instance("each of seat.finished_hands", finished, FinishedHand)
-            require_instance("FinishedHand.hand", finished.hand, Hand)
+        for each in seat.finished_hands:
+            if not (isinstance(each, FinishedHand) and isinstance(each.hand, Hand)):
+                require_instance("each of seat.finished_hands", each, FinishedHand)
+                require_instance("FinishedHand.hand", each.hand, Hand)
         side_bet = per_dollar = None
         if seat.insured:
             side_bet = "won" if dealer_hand.natural else "lost"
