@@ -5,7 +5,7 @@ from typing import Optional
 
 import click
 
-from upcard.protocol.errors import AUDIT_HINT, InputError, RunError
+from upcard.protocol.errors import AUDIT_HINT, InputError
 
 #: The flag of a parameter, in a command that has no flag of the parameter's name.
 ALTERNATIVE_FLAGS = {
@@ -45,7 +45,7 @@ def format_input_error(error: InputError, context: click.Context) -> str:
     return subject + separator + problem
 
 
-def format_run_error(error: RunError) -> str:
+def format_failure(error: Exception) -> str:
     """Return the message of `error`, with the flag in place of `audit=False`."""
     hint = AUDIT_HINT.replace("audit=False", ALTERNATIVE_FLAGS["audit"])
     return str(error).replace(AUDIT_HINT, hint)

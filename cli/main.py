@@ -9,6 +9,7 @@ import click
 import typer
 
 from upcard.cli.commands import COMMAND_SUMMARIES
+from upcard.cli.errors import format_failure
 from upcard.cli.registration import create_command_group, load_command
 from upcard.cli.terminal import configure_standard_streams, print_error
 from upcard.protocol import __version__
@@ -65,7 +66,7 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         return EXIT_BROKEN_PIPE
     except (UpcardError, OSError) as error:
-        print_error(str(error))
+        print_error(format_failure(error))
         return EXIT_FAILURE
     return 0
 

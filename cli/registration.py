@@ -17,13 +17,12 @@ from typer.core import TyperCommand, TyperGroup
 from upcard.actors import GAME_ALIASES
 from upcard.actors.runtime.garbage_collection import defer_garbage_collection
 from upcard.cli.commands import COMMAND_SUMMARIES
-from upcard.cli.errors import format_input_error, format_run_error
+from upcard.cli.errors import format_input_error
 from upcard.cli.help import HELP_FLAGS, HelpFormatter, build_option_sections
 from upcard.cli.options.declaration import OptionGroup
 from upcard.cli.terminal import escape_text, redirect_user_output
 from upcard.protocol.errors import (
     InputError,
-    RunError,
     join_alternatives,
     quote_value,
     suggest_choice,
@@ -127,8 +126,6 @@ def _add_command(
         except InputError as error:
             context = click.get_current_context()
             raise InputError(format_input_error(error, context)) from None
-        except RunError as error:
-            raise RunError(format_run_error(error)) from None
 
     # typer discovers a command's options from these two attributes.
     parameters = [option.create_parameter() for option in options.values()]
