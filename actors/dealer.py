@@ -283,8 +283,8 @@ class BaseDealer(Actor, Generic[RulesT]):
         """Break the reference cycle through the generator, after the last message."""
         del (
             self._generator,
-            self.on_open_round,
             self.resume,
+            self.on_open_round,
             self.on_dealt,
             self.on_drawn,
         )

@@ -141,7 +141,7 @@ def list_hidden_names(cls: type) -> list[str]:
 
     names = []
     for name, value in vars(cls).items():
-        if name.startswith("__") or name in ("play", "run"):
+        if name.startswith("__") or name in ("play", "play_round", "run"):
             continue
         inherited = list_parameters(getattr(cls.__base__, name, None))
         is_changed = inherited is not None and inherited != list_parameters(value)

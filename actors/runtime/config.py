@@ -229,7 +229,9 @@ def resolve_player(player: AnyPlayer, rules: Rules) -> PlayerSpec:
     if not isinstance(player, PlayerSpec):
         validate_player_factory(player, game.player_class, game.name)
         return ClassSpec(player)
-    if player.is_strategy and type(player) is not game.strategy_class:
+    # Creating a built-in counter's Player would build its charts a second time.
+    is_built_in = game.name in BUILT_IN_GAMES and type(player) is game.strategy_class
+    if player.is_strategy and not is_built_in:
         strategy: Any = player
         validate_player_factory(type(strategy()), game.player_class, game.name)
     return player

@@ -97,7 +97,7 @@ class Offer(authoring.Question):
 @pytest.mark.parametrize(
     "arguments, expected",
     [
-        ({"name": "blue"}, "name: must be 'red', the tag"),
+        ({"name": "other"}, "name: must be 'red', the tag"),
         ({"rulebook": create_rulebook("bac")}, "name of a built-in game"),
         ({"rulebook": create_rulebook("baccarat")}, "name of a built-in game"),
         ({"rulebook": create_rulebook("red", "other")}, "'red' is already defined in"),
@@ -140,6 +140,15 @@ def test_game_in_a_script_runs_in_one_process_by_default(red):
     game = Game(rulebook=RULEBOOK, dealer_class=RecordingDealer)
     simulate(game.rules(), hands=MIN_PARALLEL_HANDS)
     assert len(rounds) == MIN_PARALLEL_HANDS
+
+
+def test_strategy_of_another_new_game_is_refused(red):
+    class OtherPlayer(Player):
+        pass
+
+    other = Game(rulebook=RULEBOOK, dealer_class=Dealer, player_class=OtherPlayer)
+    with pytest.raises(InputError, match="Player does not play red"):
+        simulate(other.rules(), red.create_strategy(red.rules()), hands=1)
 
 
 def test_get_game_accepts_baccarat():
