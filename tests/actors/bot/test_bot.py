@@ -47,10 +47,10 @@ def create_bot(write, body, timeout=10):
 for line in sys.stdin:
     envelope = json.loads(line)
     if "number" in envelope["message"]:
-        def send_move(move="stand", number_offset=0):
+        def send_move(move="stand", number_offset=0, count=1):
             number = envelope["message"]["number"] - number_offset
             envelope["message"] = dict(type="Decision", number=number, move=move)
-            print(json.dumps(envelope), flush=True)
+            sys.stdout.write((json.dumps(envelope) + "\\n") * count)
         {body}
 """
     return Bot(shlex.join([sys.executable, "-u", write("bot.py", source)]), timeout)
@@ -65,7 +65,10 @@ for line in sys.stdin:
             "print('hello', flush=True)",
             "sent an invalid response.*last line was 'hello'",
         ),
-        ("while True: send_move()", "unsolicited response: no question is open"),
+        (  # in one write, or the second line could arrive after the next question
+            "while True: send_move(count=2)",
+            "unsolicited response: no question is open",
+        ),
         ("while True: print(end='x' * 9999)", "wrote a line of over 262,144 bytes"),
         (
             "envelope['message'].update(type='Leave'); print(json.dumps(envelope))",
