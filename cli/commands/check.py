@@ -120,24 +120,20 @@ def check_actors(
     if cards is not None:
         deal = parse_stacked_cards(cards, rules), tuple(answers.split())
         case = Case(rules, *deal, validate_bet(bet), bankroll, rounds)
-    examine_by_role: dict[str, Callable[..., Any]] = {
-        "dealer": partial(
-            examine_dealer, all_rules=all_rules, case=case, timeout=timeout
-        ),
-        "deck": partial(examine_deck, timeout=timeout),
-        "player": partial(examine, timeout=timeout, discard_output=True),
-        "bot": examine,
-    }
-    sources: list[Sequence[Any]] = [dealer, deck, player, bots]
-    submission_count = sum(map(len, sources))
+    dealer_options = {"all_rules": all_rules, "case": case, "timeout": timeout}
+    player_options = {"timeout": timeout, "discard_output": True}
+    groups: list[tuple[str, Sequence[Any], Callable[..., Any], Any]] = [
+        ("dealer", dealer, partial(examine_dealer, **dealer_options), rules),
+        ("deck", deck, partial(examine_deck, timeout=timeout), given_rules),
+        ("player", player, partial(examine, **player_options), given_rules),
+        ("bot", bots, examine, given_rules),
+    ]
+    submission_count = sum(len(sources) for _, sources, *_ in groups)
     rows: list[Any] = []
 
     def grade_submissions(on_progress: Callable[[Any], object]) -> list[Any]:
-        for (role, examine_source), role_sources in zip(
-            examine_by_role.items(), sources
-        ):
-            role_rules = rules if role == "dealer" else given_rules
-            for source in role_sources:
+        for role, sources, examine_source, role_rules in groups:
+            for source in sources:
                 on_progress(rows)
                 findings = examine_source(source, game, role_rules)
                 rows.append(
