@@ -93,6 +93,7 @@ class BaseDealer(CustomDealer[Rules]):
         """
         if not (ordered_moves := _sort_moves(*moves or ())):
             raise ValueError(f"moves must be one or more of {MOVES}, not {moves!r}")
+        # Here and in `_build_score`, an inline test saves two calls for valid values.
         if not (isinstance(hand, Hand) and isinstance(upcard, Card)):
             require_instance("hand", hand, Hand)
             require_instance("upcard", upcard, Card)

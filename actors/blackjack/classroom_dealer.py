@@ -30,7 +30,7 @@ class ClassroomDealer(Dealer):
     It may draw the hole card after the player's turn, and omit it if it cannot matter.
     """
 
-    play_rounds = BaseDealer.play_rounds
+    play_rounds = BaseDealer.play_rounds  # the loop that calls `play_round`
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)

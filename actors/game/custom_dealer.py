@@ -138,7 +138,7 @@ class CustomDealer(BaseDealer[RulesT]):
     def _reject_misuse(self) -> None:
         """Raise if a call lacked `yield from`, or an attribute replaced one of ours.
 
-        This runs once a round, because a check at each assignment or call is slow.
+        This runs at most once a round, because a check at each assignment is slow.
         """
         if any(map(get_frame, self._generators)):
             for generator in list_unstarted(self._generators):

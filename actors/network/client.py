@@ -125,7 +125,7 @@ class Client:
         lines = await self._send_handshake(preview=True)
         await self._close_stream()
         terms: Terms = _decode_first_message(lines[0], wire.Preview).terms
-        return terms.replace()
+        return terms.replace()  # a plain `Terms`, not the decoder's subclass
 
     async def _send_handshake(self, preview: bool) -> list[bytes]:
         """Open a new connection, and return the first lines of the response."""

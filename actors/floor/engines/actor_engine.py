@@ -127,7 +127,7 @@ class ActorEngine:
     ) -> TableGroup:
         terms, shoes = self.config.terms, shoe_range.numbers
         table_count = self.table_count
-        if shoe_range.is_minor:  # nearly empty tables would only add task switches
+        if shoe_range.is_small:  # nearly empty tables would only add task switches
             table_count = min(table_count, -(-len(shoes) // SESSIONS_PER_TABLE))
         session_count = len(shoes)
         if self.config.has_reusable_actors and not self.is_recorded:
@@ -137,6 +137,7 @@ class ActorEngine:
         max_rounds = max_hands and -(-max_hands // len(terms.scored_seats))
         sessions, clock = [], WakeClock(self.start_time_ns)
         classes = self.config.classes
+        has_custom_dealer = issubclass(classes.dealer_class, CustomDealer)
         audited_shoe_count = LIVE_AUDIT_HANDS // terms.rules.max_hands_per_shoe
         for shoe in shoes[:session_count]:
             session = Session(terms, shoe, players, None, max_rounds)
@@ -147,9 +148,7 @@ class ActorEngine:
             if self.record_trace:
                 records.record_messages(session, clock)
             if shoe > audited_shoe_count:
-                session.is_dealer_trusted = issubclass(
-                    classes.dealer_class, CustomDealer
-                )
+                session.is_dealer_trusted = has_custom_dealer
             elif classes.is_audited:
                 attach_auditor(session, classes.get_custom_classes())
             sessions.append(session)

@@ -32,7 +32,7 @@ RANGE_SIZE_FACTOR, MAX_RANGE_SIZE = 8, 10_000
 
 
 def get_sessions_per_table(table_count: int, has_bot: bool = False) -> int:
-    """With a bot there are twice as many, because half of them wait for it."""
+    """Return twice the usual number if `has_bot`, since half then wait for the bot."""
     count = 2 * SESSIONS_PER_TABLE if has_bot else SESSIONS_PER_TABLE
     return max(1, min(count, MAX_SESSIONS_IN_FLIGHT // table_count))
 

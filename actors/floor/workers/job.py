@@ -17,7 +17,7 @@ class ShoeRange:
     count: int
     max_hands: Optional[int] = None
     #: Whether this is one of the small ranges with which a long run starts and ends.
-    is_minor: bool = False
+    is_small: bool = False
     #: In a comparison, the players that skip these shoes.
     finished_indices: frozenset[int] = frozenset()
 

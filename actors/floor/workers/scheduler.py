@@ -12,7 +12,7 @@ INITIAL_RANGE_SIZE, EFFICIENT_RANGE_SIZE = 256, 10_000
 #: The tail of a run has at most the shoes that precede it, divided by this.
 TAIL_DIVISOR = 3
 
-#: The first range is minor if a later one can be this many times as large.
+#: The first range is small if a later one can be this many times as large.
 HEAD_DIVISOR = 8
 
 
@@ -62,12 +62,12 @@ class Scheduler:
                 return None
             count, max_hands = 1, None if self.whole_shoes else remaining_hands
         tail_size = min(self.max_range_size, self.started_shoes // TAIL_DIVISOR)
-        is_minor = safe_count < tail_size
+        is_small = safe_count < tail_size
         if not self.started_shoes:
-            is_minor = count < min(self.max_range_size, safe_count) // HEAD_DIVISOR
+            is_small = count < min(self.max_range_size, safe_count) // HEAD_DIVISOR
         first_shoe = self.started_shoes + 1
         self.started_shoes += count
-        return ShoeRange(first_shoe, count, max_hands, is_minor, self.finished_indices)
+        return ShoeRange(first_shoe, count, max_hands, is_small, self.finished_indices)
 
     def commit_range(self, shoe_range: ShoeRange, total_hands: int) -> None:
         """Record that the run has `total_hands` up to the end of `shoe_range`."""

@@ -161,14 +161,14 @@ def list_ranges(hand_count, max_range_size):
     return ranges
 
 
-def test_only_the_start_and_the_end_of_a_long_run_are_minor():
+def test_only_the_start_and_the_end_of_a_long_run_are_small():
     first, *ranges = list_ranges(10**7, 10_000)
-    tail_size = sum(each.count for each in ranges if each.is_minor)
-    assert first.is_minor and ranges[-1].is_minor and tail_size < 10_000 * 20 / 16
+    tail_size = sum(each.count for each in ranges if each.is_small)
+    assert first.is_small and ranges[-1].is_small and tail_size < 10_000 * 20 / 16
 
 
 @pytest.mark.parametrize("hand_count, max_range_size", [(6000, 10_000), (10**6, 300)])
-def test_the_first_range_is_not_minor_unless_a_much_larger_one_follows(
+def test_the_first_range_is_not_small_unless_a_much_larger_one_follows(
     hand_count, max_range_size
 ):
-    assert not list_ranges(hand_count, max_range_size)[0].is_minor
+    assert not list_ranges(hand_count, max_range_size)[0].is_small
